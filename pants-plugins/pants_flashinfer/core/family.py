@@ -1,0 +1,61 @@
+"""A family: one package and the companions that must share its version."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+
+@dataclass(frozen=True)
+class Family:
+    package: str
+    companions: tuple[str, ...] = ()
+    # A regular expression for companions that come in a series.
+    series: str = ""
+    former_names: tuple[str, ...] = ()
+    # What variables and keys call the package.
+    aliases: tuple[str, ...] = ()
+    # How the generated variables start: `FLASHINFER` gives `FLASHINFER_VERSION`.
+    prefixes: tuple[str, ...] = ()
+    # Whether `ANYTHING_<alias>_VERSION` still means this package. It does not for `torch`:
+    # think of `OPEN_CLIP_TORCH_VERSION`.
+    distinctive: bool = False
+    modules: tuple[str, ...] = ()
+    repository: str = ""
+    # Whether `1.2.dev20260730` is tagged `nightly-v1.2-20260730`.
+    nightly_tags: bool = False
+
+    @classmethod
+    def of_package(
+        cls,
+        package: str,
+        companions: Iterable[str] = (),
+        aliases: Sequence[str] = (),
+        repository: str = "",
+    ) -> Family:
+        prefixes = (re.sub(r"\W", "_", name).upper() for name in (package, *aliases))
+        return cls(
+            canonicalize_name(package),
+            tuple(map(canonicalize_name, companions)),
+            aliases=tuple(aliases),
+            prefixes=tuple(dict.fromkeys(prefixes)),
+            repository=repository,
+        )
+
+    @property
+    def member_pattern(self) -> str:
+        """A regular expression for the normalized name of every member."""
+        names = map(re.escape, (self.package, *self.companions, *self.former_names))
+        return "|".join(filter(None, (*names, self.series)))
+
+    def has(self, name: str) -> bool:
+        return bool(re.fullmatch(self.member_pattern, canonicalize_name(name)))
+
+    def tag(self, version: Version) -> str:
+        if self.nightly_tags and len(str(version.dev)) == len("YYYYMMDD"):
+            return f"nightly-v{version.base_version}-{version.dev}"
+        return f"v{version.public}"
