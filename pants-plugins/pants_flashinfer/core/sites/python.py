@@ -1,0 +1,123 @@
+"""What Python says about the version: constants, requirement strings and version checks."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from pants_flashinfer.core.sites import tree
+from pants_flashinfer.core.sites.model import Hit, Kind
+from pants_flashinfer.core.sites.names import Names, words
+from pants_flashinfer.core.sites.python_syntax import Module, dotted_name
+from pants_flashinfer.core.sites.source import Text
+from pants_flashinfer.core.versions import VERSION
+
+# Calls whose strings are said, searched for or declared to this plugin, and not used.
+_ONLY_TALKS = re.compile(
+    r"print|echo|exit|fail|format|write|log|debug|info|warn\w*|error|exception|critical|\w+Error|"
+    r"\w*Exception|\w*Warning|replace|sub|search|match|startswith|endswith|find|index|remove|"
+    r"\w*skip\w*|xfail|parametrize|assert[A-Z]\w*|\w+_once|flashinfer_pin|package_pin|pin_template"
+)
+# Calls that pair a name with its default.
+_NAMES_A_DEFAULT = {"get", "getenv", "setdefault", "env", "add_argument", "option"}
+_CHECK_WORDS = {"assert", "check", "ensure", "least", "min", "minimum", "require", "verify"}
+_NOT_A_MINIMUM = {"max", "maximum", "most", "below", "less", "lt", "skip", "warn", "not"}
+_WRAPPERS = {"Version", "parse", "str", "Requirement"}
+
+
+def read(text: Text, names: Names) -> Iterator[Hit]:
+    module = Module(text)
+    return _Reader(module, names).statements(module.tree.body)
+
+
+class _Reader:
+    def __init__(self, module: Module, names: Names) -> None:
+        self._module = module
+        self._names = names
+
+    def statements(self, body: Sequence[ast.AST]) -> Iterator[Hit]:
+        for statement in body:
+            yield from self._minimums(statement)
+            yield from tree.read(self._statement(statement), self._names)
+            for field in "body", "orelse", "finalbody", "handlers", "cases":
+                yield from self.statements(getattr(statement, field, ()))
+
+    def _statement(self, node: ast.AST) -> tree.Node:
+        if isinstance(node, ast.Assign):
+            return {self._target(node.targets[-1]): self._value(node.value)}
+        if isinstance(node, (ast.AnnAssign, ast.AugAssign)):
+            return {self._target(node.target): self._value(node.value)}
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            arguments = node.args
+            pairs = [
+                *zip(reversed(arguments.args), reversed(arguments.defaults)),
+                *zip(arguments.kwonlyargs, arguments.kw_defaults),
+            ]
+            return {argument.arg: self._value(default) for argument, default in pairs}
+        if isinstance(node, (ast.Expr, ast.Return)) and not self._module.string(node.value or node):
+            return self._value(node.value)
+        return self._value(node.iter) if isinstance(node, ast.For) else None
+
+    def _target(self, node: ast.AST) -> str:
+        key = self._module.string(node.slice) if isinstance(node, ast.Subscript) else None
+        return key.value if key else dotted_name(node).rpartition(".")[2]
+
+    def _value(self, node: ast.AST | None) -> tree.Node:
+        if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
+            return [self._value(item) for item in node.elts]
+        if isinstance(node, ast.Dict):
+            keys = [self._module.string(key) if key else None for key in node.keys]
+            return {
+                key.value if key else str(index): self._value(value)
+                for index, (key, value) in enumerate(zip(keys, node.values))
+            }
+        if isinstance(node, ast.Call):
+            return self._call(node)
+        if isinstance(node, ast.BinOp):
+            return [self._value(node.left), self._value(node.right)]
+        if isinstance(node, ast.IfExp):
+            return [self._value(node.body), self._value(node.orelse)]
+        if isinstance(node, ast.BoolOp):
+            return self._value(node.values[-1]) if isinstance(node.op, ast.Or) else None
+        if isinstance(node, (ast.Starred, ast.Await)):
+            return self._value(node.value)
+        return self._module.string(node) if node else None
+
+    def _call(self, call: ast.Call) -> tree.Node:
+        function = dotted_name(call.func).rpartition(".")[2]
+        if _ONLY_TALKS.fullmatch(function):
+            return None
+        arguments = [self._value(argument) for argument in call.args]
+        if function in _WRAPPERS and len(arguments) == 1:
+            return arguments[0]
+        node = {keyword.arg or "**": self._value(keyword.value) for keyword in call.keywords}
+        if function in _NAMES_A_DEFAULT and arguments and isinstance(arguments[0], Text):
+            default = arguments[1] if len(arguments) == 2 else None
+            return {"name": arguments[0], "default": default, **node}
+        # In a chain such as `image.pip_install(...).env(...)`, each call counts.
+        chained = self._value(call.func.value) if isinstance(call.func, ast.Attribute) else None
+        return {**node, "": [*arguments, chained]}
+
+    def _minimums(self, statement: ast.AST) -> Iterator[Hit]:
+        """The minimum in a check that stops the program. One that picks a branch is a gate."""
+        call: ast.AST | None = None
+        if isinstance(statement, ast.Expr):
+            call = statement.value
+        elif isinstance(statement, ast.Assert):
+            call = statement.test
+        elif isinstance(statement, ast.If) and isinstance(statement.body[-1], ast.Raise):
+            test = statement.test
+            negated = isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not)
+            call = test.operand if negated else None  # type: ignore[attr-defined]
+        if not isinstance(call, ast.Call):
+            return
+        function = set(words(dotted_name(call.func)))
+        if not function & _CHECK_WORDS or function & _NOT_A_MINIMUM:
+            return
+        nodes = [*call.args, *(keyword.value for keyword in call.keywords)]
+        strings = list(filter(None, map(self._module.string, nodes)))
+        members = [member for s in strings if (member := self._names.member(s.value))]
+        versions = [string for string in strings if re.fullmatch(VERSION, string.value)]
+        if members and len(versions) == 1:
+            yield Hit(versions[0], Kind.BOUND, member=members[0])
