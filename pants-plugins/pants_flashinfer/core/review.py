@@ -1,0 +1,153 @@
+"""The one judge: everything that `check` reports, and all that `pin` would do about it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pants_flashinfer.core import outputs
+from pants_flashinfer.core.findings import Finding, Place, count, error, errors, refuse_on_errors
+from pants_flashinfer.core.image_checks import image_findings
+from pants_flashinfer.core.images import fill
+from pants_flashinfer.core.model import Image, Locked, Project
+from pants_flashinfer.core.sites.model import Kind, Site
+from pants_flashinfer.core.sites.scan import Query, scan
+from pants_flashinfer.core.survey import Survey, assign
+from pants_flashinfer.core.verdict import Verdict, judge
+from pants_flashinfer.core.write import Change
+
+
+class Judged(NamedTuple):
+    path: str
+    site: Site
+    locked: Locked
+    verdict: Verdict
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.site.line)
+
+
+@dataclass
+class Review:
+    sites: list[Judged] = field(default_factory=list)
+    stale_outputs: list[Change] = field(default_factory=list)
+    # What `pin` repairs, and what it cannot.
+    repairable: list[Finding] = field(default_factory=list)
+    lasting: list[Finding] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return sorted({*self.repairable, *self.lasting})
+
+    @property
+    def exit_code(self) -> int:
+        return int(bool(errors(self.repairable) or errors(self.lasting)))
+
+
+def review(
+    project: Project,
+    survey: Survey,
+    pins: Collection[str],
+    previous: Mapping[str, Locked] | None = None,
+) -> Review:
+    """Judge all that belongs to `pins`. In a bump, `previous` is what each had locked before."""
+    result = review_sites(project, survey, pins, previous or {})
+    for resolution in project.resolutions:
+        if resolution.pin.address in pins:
+            result.lasting += resolution.findings
+    for output in project.outputs:
+        if any(pin in pins for pin in output.pins):
+            findings, change = outputs.compare(project, output)
+            (result.repairable if change else result.lasting).extend(findings)
+            result.stale_outputs += filter(None, [change])
+    for image in project.images:
+        if any(pin in pins for pin in image.pins):
+            result.lasting += image_findings(project, image)
+    return result
+
+
+def review_sites(
+    project: Project, survey: Survey, pins: Collection[str], previous: Mapping[str, Locked]
+) -> Review:
+    result = Review()
+    leftovers = set(survey.leftovers)
+    for owners, finding in survey.problems:
+        if any(owner in pins for owner in owners):
+            repairable = finding.place.path in leftovers
+            (result.repairable if repairable else result.lasting).append(finding)
+    trusted = project.locked
+    # Most sites of a large repository say the same thing.
+    verdicts: dict[tuple[object, ...], Verdict] = {}
+    for path, site, owners in survey.sites:
+        owner = owners[0]
+        if len(owners) > 1:
+            if not any(each in pins for each in owners) or not trusted.keys() >= set(owners):
+                continue
+            if len({trusted[each].git_ref for each in owners}) > 1 and site.found:
+                result.lasting.append(_contested(path, site, [trusted[each] for each in owners]))
+                continue
+        elif owner not in pins or owner not in trusted:
+            continue
+        key = owner, site[3:]
+        if key not in verdicts:
+            commit = previous[owner].commit if owner in previous else ""
+            verdicts[key] = judge(site, trusted[owner], commit)
+        verdict = verdicts[key]
+        if verdict.state != "apart":
+            result.sites.append(Judged(path, site, trusted[owner], verdict))
+        if verdict.message:
+            findings = result.repairable if verdict.state == "drifted" else result.lasting
+            findings.append(verdict.finding(Place(path, site.line), project.command))
+    return result
+
+
+def _contested(path: str, site: Site, claimants: list[Locked]) -> Finding:
+    claims = " and ".join(f"{locked.pin.address} ({locked})" for locked in claimants)
+    return error(
+        Place(path, site.line),
+        f"{site.member or site.package} is {site.found} here, and the file belongs to {claims}. "
+        f"Choose with `exclude`, or with a comment such as `pin: {claimants[0].pin.address}`.",
+    )
+
+
+def refuse_unbuildable(project: Project, image: Image, dockerfile: bytes) -> None:
+    """Raise unless building the image gives the locked version, and that version is allowed."""
+    outputs.trusted_pins(project, image)
+    findings = [f for r in project.resolutions if r.pin.address in image.pins for f in r.findings]
+    findings += image_findings(project, image)
+    # Build args override the defaults of ARGs, but not a version that is written anywhere else.
+    filled = fill(dockerfile, dict(image.build_args))
+    if found := image.dockerfile and scan(image.dockerfile, filled, Query.of(project.pins)):
+        sites = assign(project, {image.dockerfile: found})
+        # A Dockerfile that serves several pins is built with this image's.
+        sites.sites[:] = [
+            each._replace(pins=tuple(pin for pin in each.pins if pin in image.pins) or each.pins)
+            for each in sites.sites
+        ]
+        findings += review_sites(project, sites, image.pins, {}).findings
+    refuse_on_errors(findings)
+
+
+def what_was_checked(project: Project, result: Review, pins: Collection[str]) -> list[str]:
+    """One line for each pin, for a run with no errors."""
+    lines = []
+    for address, locked in project.locked.items():
+        if address not in pins:
+            continue
+        agreed = {
+            (each.path, each.site.line)
+            for each in result.sites
+            if each.verdict.state == "agrees"
+            and each.locked.pin.address == address
+            and each.site.kind is not Kind.FOREIGN
+        }
+        files = sum(output.checked_in and address in output.pins for output in project.outputs)
+        images = sum(address in image.pins for image in project.images)
+        parts = [count(len(agreed), "site")]
+        parts += [count(files, "checked-in file")] * bool(files)
+        parts += [f"the build args of {count(images, 'image')}"] * bool(images)
+        members = ", ".join(dict.fromkeys(f"{m.name} {m}" for m in locked.members))
+        lines.append(f"{address} locks {members}. In agreement: {', '.join(parts)}.")
+    return lines

@@ -1,0 +1,148 @@
+"""Writes a set of files: all of them or none, and never a part of one."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import re
+import stat
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from pants_flashinfer.core.findings import PinError
+
+_STAGED = ".pants-pin-"
+
+
+class Change(NamedTuple):
+    path: str
+    # What the plan was made from. None for a file that did not exist.
+    before: bytes | None
+    after: bytes
+
+
+def is_leftover(path: str) -> bool:
+    return _STAGED in path and bool(
+        re.search(rf"(?:^|/){re.escape(_STAGED)}\d+-(?:new|was)$", path)
+    )
+
+
+def real_path(root: str, path: str) -> str | None:
+    """`path` with its links followed, or None if that leaves the build root."""
+    real_root = os.path.join(_real_root(root), "")
+    real = os.path.realpath(os.path.join(root, path))
+    return real[len(real_root) :] if real.startswith(real_root) else None
+
+
+@lru_cache(maxsize=8)
+def _real_root(root: str) -> str:
+    return os.path.realpath(root)
+
+
+def read(root: str, path: str) -> bytes | None:
+    try:
+        with open(os.path.join(root, path), "rb", buffering=0) as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+    except OSError as e:
+        raise PinError(f"{path} cannot be read ({e.strerror})") from e
+
+
+@dataclass(frozen=True)
+class _Staged:
+    change: Change
+    target: str
+    new: str
+    was: str
+
+    def prepare(self) -> None:
+        with open(self.new, "xb") as file:
+            if self.change.before is not None:
+                info = os.stat(self.target)
+                if not info.st_mode & 0o222 or not os.access(self.target, os.W_OK):
+                    raise PinError(f"{self.change.path} is read-only")
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), info.st_uid, info.st_gid)
+                os.fchmod(file.fileno(), stat.S_IMODE(info.st_mode))
+            file.write(self.change.after)
+
+    def commit(self) -> None:
+        if read("", self.target) != self.change.before:
+            raise PinError(f"{self.change.path} was edited while `pin` ran")
+        if self.change.before is not None:
+            # A second name for the old file, so that undoing needs no free space.
+            os.link(self.target, self.was)
+        os.replace(self.new, self.target)
+
+    def undo(self) -> None:
+        if self.change.before is None:
+            os.unlink(self.target)
+        else:
+            os.replace(self.was, self.target)
+
+
+def write_all(root: str, changes: Sequence[Change], leftovers: Iterable[str] = ()) -> None:
+    """Stage every file beside its target, then rename each into place, in order."""
+    path = ""
+    try:
+        with ExitStack() as cleanup, ExitStack() as undo:
+            folder = os.open(root, os.O_RDONLY)
+            cleanup.callback(os.close, folder)
+            with suppress(OSError):  # Not every network file system can lock a folder.
+                fcntl.flock(folder, fcntl.LOCK_EX)
+            for path in leftovers:
+                _remove(os.path.join(root, path))
+            staged = _destinations(root, changes)
+            made: list[str] = []
+            cleanup.callback(_remove_if_empty, made)
+            for each in staged:
+                path = each.change.path
+                made += _make_folders(os.path.dirname(each.target))
+                for temporary in each.new, each.was:
+                    _remove(temporary)
+                    cleanup.callback(_remove, temporary)
+                each.prepare()
+            for each in staged:
+                path = each.change.path
+                each.commit()
+                undo.callback(each.undo)
+            undo.pop_all()
+    except OSError as e:
+        raise PinError(f"{path} cannot be written ({e.strerror})") from e
+
+
+def _destinations(root: str, changes: Sequence[Change]) -> list[_Staged]:
+    staged: dict[str, _Staged] = {}
+    for number, change in enumerate(changes):
+        real = real_path(root, change.path)
+        if real is None or ".git" in real.split("/"):
+            raise PinError(f"{change.path} leads outside the build root's own files")
+        target = os.path.join(root, real)
+        stem = os.path.join(os.path.dirname(target), f"{_STAGED}{number}")
+        first = staged.setdefault(real, _Staged(change, target, f"{stem}-new", f"{stem}-was"))
+        if first.change.after != change.after:
+            raise PinError(f"{first.change.path} and {change.path} are one file, with two edits")
+    return list(staged.values())
+
+
+def _make_folders(folder: str) -> list[str]:
+    if os.path.isdir(folder):
+        return []
+    made = _make_folders(os.path.dirname(folder))
+    os.mkdir(folder)
+    return [*made, folder]
+
+
+def _remove_if_empty(folders: list[str]) -> None:
+    for folder in reversed(folders):
+        with suppress(OSError):
+            os.rmdir(folder)
+
+
+def _remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)
