@@ -1,0 +1,144 @@
+"""Every difference between Pants versions. No other module asks which Pants it runs on.
+
+Pants finds a rule's awaits by following the async helpers that it calls. So each helper is
+defined here once with `Get`, for 2.17, and once by name, for current releases, and every rule is
+written once against the helpers.
+"""
+
+# ruff: noqa: E402
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from pants.version import PANTS_SEMVER
+
+# Before the other imports, any of which could fail on a Pants that is not supported.
+_RELEASE = PANTS_SEMVER.release[:2]
+if not (_RELEASE == (2, 17) or (2, 30) <= _RELEASE < (3, 0)):
+    raise ImportError(
+        f"pants-flashinfer runs on Pants 2.17 and on 2.30 or later, not on {PANTS_SEMVER}: change "
+        "`pants_version` in pants.toml."
+    )
+
+from pants.backend.python.goals import lockfile
+from pants.backend.python.goals.lockfile import RequestedPythonUserResolveNames
+from pants.base.specs import Specs
+from pants.core.goals.generate_lockfiles import GenerateLockfileResult, UserGenerateLockfiles
+from pants.core.util_rules import stripped_source_files
+from pants.core.util_rules.stripped_source_files import StrippedFileName, StrippedFileNameRequest
+from pants.engine.addresses import Address, Addresses
+from pants.engine.env_vars import EnvironmentVars, EnvironmentVarsRequest
+from pants.engine.fs import CreateDigest, Digest, DigestContents, PathGlobs, Snapshot, Workspace
+from pants.engine.target import (
+    AllUnexpandedTargets,
+    Target,
+    WrappedTarget,
+    WrappedTargetRequest,
+)
+
+
+@dataclass(frozen=True)
+class _Syncing:
+    """`[generate-lockfiles]` as with `--sync`, which makes uv start from the lock on disk."""
+
+    custom_command: str | None
+    sync: bool = True
+
+
+if _RELEASE == (2, 17):
+    from pants.engine.rules import Get
+
+    async def contents_of_globs(globs: PathGlobs) -> DigestContents:
+        return await Get(DigestContents, PathGlobs, globs)
+
+    async def contents_of_digest(digest: Digest) -> DigestContents:
+        return await Get(DigestContents, Digest, digest)
+
+    async def snapshot_of(files: CreateDigest) -> Snapshot:
+        return await Get(Snapshot, CreateDigest, files)
+
+    async def all_targets() -> AllUnexpandedTargets:
+        return await Get(AllUnexpandedTargets)
+
+    async def addresses_of(specs: Specs) -> Addresses:
+        return await Get(Addresses, Specs, specs)
+
+    async def target_at(address: Address, origin: str) -> Target:
+        wrapped = await Get(WrappedTarget, WrappedTargetRequest(address, origin))
+        return wrapped.target
+
+    async def without_source_root(path: str) -> StrippedFileName:
+        return await Get(StrippedFileName, StrippedFileNameRequest(path))
+
+    async def environment(names: Iterable[str]) -> EnvironmentVars:
+        return await Get(EnvironmentVars, EnvironmentVarsRequest(tuple(names)))
+
+    async def lock_requests(resolve: str) -> UserGenerateLockfiles:
+        return await Get(UserGenerateLockfiles, RequestedPythonUserResolveNames([resolve]))
+
+    async def generate_lock(request: Any, custom_command: str | None) -> GenerateLockfileResult:
+        return await Get(GenerateLockfileResult, lockfile.GeneratePythonLockfile, request)
+
+else:
+    from pants.core.util_rules.env_vars import environment_vars_subset
+    from pants.engine import intrinsics
+    from pants.engine.internals import graph, specs_rules
+    from pants.engine.rules import implicitly
+
+    async def contents_of_globs(globs: PathGlobs) -> DigestContents:
+        return await intrinsics.get_digest_contents(**implicitly({globs: PathGlobs}))
+
+    async def contents_of_digest(digest: Digest) -> DigestContents:
+        return await intrinsics.get_digest_contents(digest)
+
+    async def snapshot_of(files: CreateDigest) -> Snapshot:
+        return await intrinsics.digest_to_snapshot(await intrinsics.create_digest(files))
+
+    async def all_targets() -> AllUnexpandedTargets:
+        return await graph.find_all_unexpanded_targets()
+
+    async def addresses_of(specs: Specs) -> Addresses:
+        return await specs_rules.resolve_addresses_from_specs(specs)
+
+    async def target_at(address: Address, origin: str) -> Target:
+        wrapped = await graph.resolve_target(WrappedTargetRequest(address, origin), **implicitly())
+        return wrapped.target
+
+    async def without_source_root(path: str) -> StrippedFileName:
+        return await stripped_source_files.strip_file_name(StrippedFileNameRequest(path))
+
+    async def environment(names: Iterable[str]) -> EnvironmentVars:
+        return await environment_vars_subset(EnvironmentVarsRequest(tuple(names)), **implicitly())
+
+    async def lock_requests(resolve: str) -> UserGenerateLockfiles:
+        names = RequestedPythonUserResolveNames([resolve])
+        return await lockfile.setup_user_lockfile_requests(names, **implicitly())
+
+    if _RELEASE < (2, 32):
+
+        async def generate_lock(request: Any, custom_command: str | None) -> GenerateLockfileResult:
+            return await lockfile.generate_lockfile(request, **implicitly())
+
+    else:
+
+        async def generate_lock(request: Any, custom_command: str | None) -> GenerateLockfileResult:
+            if isinstance(request, lockfile.GenerateUvLockfile):
+                options = _Syncing(custom_command)
+                return await lockfile.generate_uv_lockfile(request, options, **implicitly())
+            return await lockfile.generate_pex_lockfile(request, **implicitly())
+
+
+def keeps_versions(request: Any) -> bool:
+    """Whether `generate_lock` leaves unrelated packages in place by itself."""
+    return isinstance(request, getattr(lockfile, "GenerateUvLockfile", ()))
+
+
+def forget_files(workspace: Workspace, paths: Iterable[str]) -> None:
+    """Tell the engine of a write now: a later goal of this run could outrun the file watcher.
+
+    The public way to do that, `Workspace.write_digest`, truncates files in place.
+    """
+    workspace._scheduler.invalidate_files(set(paths))

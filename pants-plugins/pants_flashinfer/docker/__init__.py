@@ -1,0 +1,1 @@
+"""The `pants_flashinfer.docker` backend."""

@@ -1,0 +1,99 @@
+"""Refuses to build or export an image that would not have the locked version."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from pants.backend.docker.subsystems.docker_options import DockerOptions
+from pants.backend.docker.target_types import DockerImageTags, DockerImageTagsRequest
+from pants.engine.addresses import Address
+from pants.engine.fs import CreateDigest, FileContent
+from pants.engine.rules import collect_rules, rule
+from pants.engine.target import (
+    AllTargets,
+    GeneratedSources,
+    GenerateSourcesRequest,
+    SourcesField,
+    Target,
+)
+from pants.engine.unions import UnionRule
+
+from pants_flashinfer import compat
+from pants_flashinfer.core import images
+from pants_flashinfer.core.findings import PinError
+from pants_flashinfer.core.model import Project
+from pants_flashinfer.core.render import signed
+from pants_flashinfer.core.review import refuse_unbuildable
+from pants_flashinfer.docker.generate import read_dockerfile, users_arguments
+from pants_flashinfer.docker.target_types import FilledDockerfileSourceField
+from pants_flashinfer.fields import ImageField, image_of
+
+
+class GuardImageRequest(DockerImageTagsRequest):
+    """The one hook that runs before each build. It adds no tag."""
+
+    @classmethod
+    def is_applicable(cls, target: Target) -> bool:
+        return image_of(target) is not None
+
+
+class FilledDockerfileField(SourcesField):
+    """No rule asks for this, so only `export-codegen` generates it."""
+
+
+class GenerateFilledDockerfilesRequest(GenerateSourcesRequest):
+    input = FilledDockerfileSourceField
+    output = FilledDockerfileField
+
+
+def _generator(address: Address) -> tuple[object, ...]:
+    return address.spec_path, address.target_name, dict(address.parameters)
+
+
+@rule
+async def guard_image(request: GuardImageRequest, project: Project) -> DockerImageTags:
+    _, dockerfile = await read_dockerfile(request.target)
+    refuse_unbuildable(project, request.target[ImageField].value, dockerfile)
+    return DockerImageTags()
+
+
+@rule
+async def generate_filled_dockerfiles(
+    request: GenerateFilledDockerfilesRequest,
+    project: Project,
+    targets: AllTargets,
+    options: DockerOptions,
+) -> GeneratedSources:
+    own = request.protocol_target.address
+    files = []
+    for target in filter(GuardImageRequest.is_applicable, targets):
+        address, image = target.address, target[ImageField].value
+        if _generator(address) != _generator(own):
+            continue
+        path, dockerfile = await read_dockerfile(target)
+        if not dockerfile:
+            raise PinError(f"{image.place}: {address} has no Dockerfile at {path}. Set `source`.")
+        refuse_unbuildable(project, image, dockerfile)
+        arguments = {
+            name: value
+            for name, value, _ in users_arguments(target, options)
+            if value is not None and images.is_safe_to_export(name, value)
+        }
+        filled = images.fill(dockerfile, {**arguments, **dict(image.build_args)})
+        text = signed(filled.decode("utf-8-sig", "surrogateescape"), "Dockerfile", image.address)
+        parts = address.target_name, address.generated_name, *address.parameters.values()
+        folder = re.sub(r"[^\w.-]", "_", ".".join(parts))
+        path = posixpath.join(address.spec_path, folder, "Dockerfile")
+        files.append(FileContent(path, text.encode(errors="surrogateescape")))
+    return GeneratedSources(await compat.snapshot_of(CreateDigest(files)))
+
+
+def rules() -> Iterable[Any]:
+    return (
+        *collect_rules(),
+        UnionRule(DockerImageTagsRequest, GuardImageRequest),
+        UnionRule(GenerateSourcesRequest, GenerateFilledDockerfilesRequest),
+    )

@@ -1,0 +1,122 @@
+"""`pin_docker_images`."""
+
+from __future__ import annotations
+
+from pants.backend.docker.target_types import DockerImageTarget
+from pants.engine.target import (
+    COMMON_TARGET_FIELDS,
+    DictStringToStringField,
+    OptionalSingleSourceField,
+    Target,
+    TargetGenerator,
+)
+from pants.util.strutil import help_text
+
+from pants_flashinfer.core.cuda import architecture, parse_cuda
+from pants_flashinfer.core.findings import PinError
+from pants_flashinfer.core.images import variant_name
+from pants_flashinfer.core.model import Cuda
+from pants_flashinfer.fields import OneOrMoreStringsField, PinField, validating
+
+
+class ImagesCudaField(OneOrMoreStringsField):
+    alias = "cuda"
+    help = help_text(
+        """
+        CUDA versions. Each gets an image of its own, addressed as in `:runtime#cu130`.
+
+        Example: `cuda=["12.9.1", "13.0.1"]`.
+        """
+    )
+
+
+class ImagesCudaTagsField(DictStringToStringField):
+    alias = "cuda_tags"
+    help = help_text(
+        """
+        The wheel suffix and index for a CUDA version that has none of its own.
+
+        Example: `cuda_tags={"13.1.0": "cu130"}`.
+        """
+    )
+
+
+class ImagesGpusField(OneOrMoreStringsField):
+    alias = "gpus"
+    help = help_text(
+        """
+        The GPUs that the images must run on. `check` and `package` fail if the locked version or
+        a CUDA version is too old for one, and `check` warns if no prebuilt kernels are known.
+
+        Example: `gpus=["thor", "spark", "sm_90"]`.
+        """
+    )
+
+    @classmethod
+    def check(cls, value: str) -> object:
+        return architecture(value)
+
+
+class PinDockerImagesTargetGenerator(TargetGenerator):
+    alias = "pin_docker_images"
+    generated_target_cls = DockerImageTarget
+    core_fields = (
+        *COMMON_TARGET_FIELDS,
+        PinField,
+        ImagesCudaField,
+        ImagesCudaTagsField,
+        ImagesGpusField,
+    )
+    copied_fields = COMMON_TARGET_FIELDS
+    moved_fields = tuple(f for f in DockerImageTarget.core_fields if f not in COMMON_TARGET_FIELDS)
+    help = help_text(
+        """
+        One `docker_image` for each CUDA version, with its build args taken from the lock.
+
+        It takes every field of `docker_image`. `ARG FLASHINFER_VERSION` needs no default. The
+        default tag is `0.6.4-cu130`, or `0.6.4` with no `cuda`. `export-codegen` writes each
+        variant's Dockerfile with its ARG values filled in, for a plain `docker build`.
+
+        Example:
+
+            pin_docker_images(name="runtime", pin="//:flashinfer", cuda=["12.9.1", "13.0.1"])
+        """
+    )
+
+    def validate(self) -> None:
+        super().validate()
+        with validating(PinField.alias, self.address):
+            if not self[PinField].value:
+                raise PinError("give it at least one pin")
+        self.variants()
+
+    def variants(self) -> dict[str, Cuda | None]:
+        versions = self[ImagesCudaField].value or ()
+        tags = self[ImagesCudaTagsField].value or {}
+        with validating(ImagesCudaTagsField.alias, self.address):
+            for version in tags.keys() - set(versions):
+                raise PinError(f"{version} is not in `cuda`. Add it there, or remove it here")
+        variants: dict[str, Cuda | None] = {}
+        with validating(ImagesCudaField.alias, self.address):
+            for version in versions:
+                cuda = parse_cuda(version, tags.get(version))
+                if twin := variants.get(variant_name(cuda)):
+                    raise PinError(
+                        f"{twin.version} and {version} would both be named and tagged "
+                        f"{variant_name(cuda)}. Keep one, or use a second `{self.alias}`"
+                    )
+                variants[variant_name(cuda)] = cuda
+        return variants or {variant_name(None): None}
+
+
+class FilledDockerfileSourceField(OptionalSingleSourceField):
+    alias = "_source"
+    help = "Not for use in BUILD files."
+
+
+class PinDockerfilesTarget(Target):
+    """The filled-in Dockerfiles. The images' own source field already has Docker's generator."""
+
+    alias = "_pin_dockerfiles"
+    core_fields = (*COMMON_TARGET_FIELDS, PinField, FilledDockerfileSourceField)
+    help = "Stands for a `pin_docker_images` in `pants export-codegen`."

@@ -1,0 +1,298 @@
+"""`flashinfer_pin` and `package_pin`."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from packaging.utils import canonicalize_name
+from pants.backend.python.subsystems.setup import PythonSetup
+from pants.engine.target import (
+    COMMON_TARGET_FIELDS,
+    DictStringToStringField,
+    DictStringToStringSequenceField,
+    StringField,
+    Target,
+    TargetGenerator,
+)
+from pants.util.strutil import help_text
+
+from pants_flashinfer.core import facts
+from pants_flashinfer.core.family import Family
+from pants_flashinfer.core.findings import PinError
+from pants_flashinfer.core.model import Pin
+from pants_flashinfer.core.policy import parse_ban, parse_platform
+from pants_flashinfer.core.requirements import git_url
+from pants_flashinfer.core.sites.overrides import compile_pattern
+from pants_flashinfer.core.versions import Wanted
+from pants_flashinfer.fields import OneOrMoreStringsField, PinField, place_of, validating
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z]([A-Za-z0-9._-]*[A-Za-z0-9])?", name):
+        raise PinError(f"`{name}` is not a plain name, such as apache-tvm-ffi")
+
+
+class NamesField(OneOrMoreStringsField):
+    @classmethod
+    def check(cls, value: str) -> None:
+        _check_name(value)
+
+
+class PinVersionField(StringField):
+    alias = "version"
+    help = help_text(
+        """
+        A version, a specifier, a commit or a git URL. The pin generates the family's
+        `python_requirement` targets from it, so it is the only line that a person edits.
+
+        Without it, the pin follows what its resolve already holds, directly or transitively.
+
+        Examples: `version="0.6.4"`, `version=">=0.6,<0.7"`, `version="0.6.4+cu130"` (the suffix
+        goes to `flashinfer-jit-cache`), `version="git+https://example.invalid/fork.git@1a2b3c4"`.
+        """
+    )
+
+
+class PinResolveField(StringField):
+    alias = "resolve"
+    help = help_text(
+        """
+        The resolve whose lockfile decides the version. The default is `[python].default_resolve`.
+
+        Example: `resolve="cu130"`.
+        """
+    )
+
+
+class PinCompanionsField(NamesField):
+    alias = "companions"
+    help = help_text(
+        """
+        Members of the family that must be locked beside the main package. Any member that is
+        locked, listed here or not, must have the same public version.
+
+        Example: `companions=["flashinfer-cubin"]`.
+        """
+    )
+
+
+class PinExtrasField(NamesField):
+    alias = "extras"
+    help = help_text(
+        """
+        Extras of the main package, for the requirement that `version` generates.
+
+        Example: `extras=["cu13"]`.
+        """
+    )
+
+
+class PinExcludeField(OneOrMoreStringsField):
+    alias = "exclude"
+    help = help_text(
+        """
+        Globs of files that the pin leaves alone. Each counts from the BUILD file's folder and from
+        the build root, and a folder stands for all that it holds.
+
+        Example: `exclude=["benchmarks/legacy", "**/*.old.Dockerfile"]`.
+        """
+    )
+
+
+class PinFollowField(DictStringToStringSequenceField):
+    alias = "follow"
+    help = help_text(
+        """
+        Extra sites, as globs with patterns. A pattern is literal text with `{version}` in it, in
+        which any run of white space matches any other. One that matches nothing is an error.
+
+        Example: `follow={"server/engine.py": ['"flashinfer_python", "{version}"']}`.
+        """
+    )
+
+
+class PinPlatformsField(OneOrMoreStringsField):
+    alias = "platforms"
+    help = help_text(
+        """
+        Platforms for which the lock must have an artifact of each member of the family.
+
+        Example: `platforms=["linux_x86_64", "linux_aarch64"]`.
+        """
+    )
+
+    @classmethod
+    def check(cls, value: str) -> object:
+        return parse_platform(value)
+
+
+class PinBannedField(DictStringToStringField):
+    alias = "banned"
+    help = help_text(
+        """
+        What the team has ruled out, each with its reason: a version, a specifier or a commit, alone
+        or `with` a requirement on another package of the resolve.
+
+        Example: `banned={"0.6.5": "hangs on B200", "0.3.1 with apache-tvm-ffi>=0.1": "FFI rename"}`.
+        """
+    )
+
+
+class PinPackageField(StringField):
+    alias = "package"
+    required = True
+    help = help_text(
+        """
+        The name of the distribution.
+
+        Example: `package="apache-tvm-ffi"`.
+        """
+    )
+
+
+class PinAliasesField(NamesField):
+    alias = "aliases"
+    help = help_text(
+        """
+        Other names that variables and keys use for the package. Each gets generated variables too.
+
+        Example: with `aliases=["tvm_ffi"]`, `TVM_FFI_VERSION=0.1.6` is a site.
+        """
+    )
+
+
+class PinRepositoryField(StringField):
+    alias = "repository"
+    help = help_text(
+        """
+        The package's git repository, whose tags are `v` and the version. Clones of it are sites.
+
+        Example: `repository="https://github.com/apache/tvm-ffi.git"`.
+        """
+    )
+
+
+_PIN_FIELDS = (
+    *COMMON_TARGET_FIELDS,
+    PinVersionField,
+    PinResolveField,
+    PinCompanionsField,
+    PinExtrasField,
+    PinExcludeField,
+    PinFollowField,
+    PinPlatformsField,
+    PinBannedField,
+)
+
+
+class PinTargetGenerator(TargetGenerator):
+    copied_fields = COMMON_TARGET_FIELDS
+    moved_fields = ()
+
+    def family(self) -> Family:
+        return facts.FLASHINFER
+
+    def validate(self) -> None:
+        super().validate()
+        with validating(PinVersionField.alias, self.address):
+            wanted = self._wanted()
+            if wanted and wanted.ref:
+                git_url(self.family(), wanted)
+        with validating(PinCompanionsField.alias, self.address):
+            for name in self[PinCompanionsField].value or ():
+                if not self.family().has(name):
+                    known = ", ".join(self.family().companions)
+                    raise PinError(f"`{name}` is not a companion. Choose from {known}")
+        with validating(PinFollowField.alias, self.address):
+            for _, pattern in self._follow():
+                compile_pattern(pattern)
+        with validating(PinBannedField.alias, self.address):
+            for rule in self[PinBannedField].value or ():
+                parse_ban(rule)
+
+    def _wanted(self) -> Wanted | None:
+        version = self[PinVersionField].value
+        return None if version is None else Wanted.parse(version)
+
+    def _follow(self) -> tuple[tuple[str, str], ...]:
+        follow = self[PinFollowField].value or {}
+        return tuple((glob, pattern) for glob, patterns in follow.items() for pattern in patterns)
+
+    def to_pin(self, python_setup: PythonSetup) -> Pin:
+        resolve = self[PinResolveField].value or python_setup.default_resolve
+        family = self.family()
+        companions = map(canonicalize_name, self[PinCompanionsField].value or ())
+        with validating(PinResolveField.alias, self.address):
+            if resolve not in python_setup.resolves:
+                known = ", ".join(python_setup.resolves)
+                raise PinError(f"`{resolve}` is not in `[python].resolves`. Choose from {known}")
+        return Pin(
+            address=self.address.spec,
+            place=place_of(self),
+            family=family,
+            resolve=resolve,
+            lock_path=posixpath.normpath(python_setup.resolves[resolve]),
+            in_default_resolve=resolve == python_setup.default_resolve,
+            version=self._wanted(),
+            extras=self[PinExtrasField].value or (),
+            companions=tuple(name for name in dict.fromkeys(companions) if name != family.package),
+            exclude=self[PinExcludeField].value or (),
+            follow=self._follow(),
+            platforms=self[PinPlatformsField].value or (),
+            banned=tuple((self[PinBannedField].value or {}).items()),
+        )
+
+
+class FlashInferPinTargetGenerator(PinTargetGenerator):
+    alias = "flashinfer_pin"
+    core_fields = _PIN_FIELDS
+    help = help_text(
+        """
+        The FlashInfer version, stated once and resolved by a lockfile.
+
+        `pants check ::` holds every other statement of the version in the repository against the
+        lock, and `pants pin` rewrites them.
+
+        Example:
+
+            flashinfer_pin(name="flashinfer", version="0.6.4", companions=["flashinfer-cubin"])
+        """
+    )
+
+
+class PackagePinTargetGenerator(PinTargetGenerator):
+    alias = "package_pin"
+    core_fields = (*_PIN_FIELDS, PinPackageField, PinAliasesField, PinRepositoryField)
+    help = help_text(
+        """
+        The version of any other package, treated as `flashinfer_pin` treats FlashInfer's.
+
+        Its variables start with the package's name: `APACHE_TVM_FFI_VERSION`.
+
+        Example:
+
+            package_pin(name="tvm-ffi", package="apache-tvm-ffi", version="0.1.6", aliases=["tvm_ffi"])
+        """
+    )
+
+    def family(self) -> Family:
+        package = self[PinPackageField].value or ""
+        with validating(PinPackageField.alias, self.address):
+            _check_name(package)
+        if canonicalize_name(package) == facts.FLASHINFER.package:
+            return facts.FLASHINFER
+        return Family.of_package(
+            package,
+            self[PinCompanionsField].value or (),
+            self[PinAliasesField].value or (),
+            self[PinRepositoryField].value or "",
+        )
+
+
+class PinCheckTarget(Target):
+    """`check` sees generated targets and never their generator, so each pin generates this."""
+
+    alias = "_pin_check"
+    core_fields = (*COMMON_TARGET_FIELDS, PinField)
+    help = "Stands for a pin in `pants check`."

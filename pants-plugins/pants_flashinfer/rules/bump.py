@@ -1,0 +1,47 @@
+"""Plans `pin --to`."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from pants_flashinfer.core import facts
+from pants_flashinfer.core.findings import PinError
+from pants_flashinfer.core.model import Pin, Project
+from pants_flashinfer.core.plan import Plan, plan_bump
+from pants_flashinfer.core.retarget import retarget
+from pants_flashinfer.core.versions import Wanted
+from pants_flashinfer.rules.project import lock_at
+from pants_flashinfer.rules.relock import relock
+
+
+def _pins_to_bump(project: Project, selected: Collection[str], is_everything: bool) -> list[Pin]:
+    pins = [pin for pin in project.pins if pin.address in selected]
+    flashinfer = [pin for pin in pins if facts.is_flashinfer(pin.family)]
+    choices = (flashinfer or pins) if is_everything else pins
+    # Several pins of one package can move together, but only when they are named.
+    if len(choices) > 1 and (is_everything or len({pin.family.package for pin in choices}) > 1):
+        raise PinError(
+            f"`--to` needs to know which pin to bump. Name one: "
+            f"{', '.join(pin.address for pin in choices)}."
+        )
+    return choices
+
+
+async def bump(
+    project: Project,
+    selected: Collection[str],
+    is_everything: bool,
+    wanted: Wanted,
+    custom_command: str | None,
+) -> Plan:
+    locks = {}
+    for pin in project.pins:
+        locks[pin.lock_path] = await lock_at(pin.lock_path)
+    pins = _pins_to_bump(project, selected, is_everything)
+    retargeted = [retarget(project, pin, wanted, locks[pin.lock_path]) for pin in pins]
+    relocked = []
+    for path in dict.fromkeys(pin.lock_path for pin in pins):
+        together = [each for each in retargeted if each.pin.lock_path == path]
+        if any(each.edits or each.pin.address not in project.locked for each in together):
+            relocked.append(await relock(project.root, together, locks[path], custom_command))
+    return plan_bump(project, wanted, retargeted, relocked, locks)

@@ -1,0 +1,65 @@
+"""The pins' part of `pants check`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pants.core.goals.check import CheckRequest, CheckResult, CheckResults
+from pants.engine.env_vars import CompleteEnvironmentVars
+from pants.engine.internals.session import RunId
+from pants.engine.rules import collect_rules, rule
+from pants.engine.target import FieldSet, Target
+from pants.engine.unions import UnionRule
+from pants.util.logging import LogLevel
+
+from pants_flashinfer.core.findings import Finding, printable
+from pants_flashinfer.core.model import Project
+from pants_flashinfer.core.review import review, what_was_checked
+from pants_flashinfer.core.survey import survey
+from pants_flashinfer.fields import PinField, image_of
+
+
+@dataclass(frozen=True)
+class PinFieldSet(FieldSet):
+    """Any target that is a pin's or uses one."""
+
+    required_fields = ()
+
+    @classmethod
+    def opt_out(cls, tgt: Target) -> bool:
+        return not (tgt.has_field(PinField) or image_of(tgt))
+
+
+class CheckPinsRequest(CheckRequest):
+    field_set_type = PinFieldSet
+    tool_name = "flashinfer-pin"
+    tool_id = tool_name
+
+
+def annotations(findings: Iterable[Finding], environment: Mapping[str, str]) -> list[str]:
+    in_actions = environment.get("GITHUB_ACTIONS") == "true"
+    return [finding.annotation() for finding in findings] if in_actions else []
+
+
+@rule(desc="Check pinned versions", level=LogLevel.DEBUG)
+async def check_pins(
+    request: CheckPinsRequest,
+    project: Project,
+    environment: CompleteEnvironmentVars,
+    # The search reads files that the engine does not watch, so it must run in every run.
+    _: RunId,
+) -> CheckResults:
+    pins = project.pins_of(field_set.address.spec for field_set in request.field_sets)
+    result = review(project, survey(project), pins)
+    findings = result.findings
+    lines = [*map(str, findings), *annotations(findings, environment)]
+    if not result.exit_code:
+        lines += what_was_checked(project, result, pins)
+    report = CheckResult(result.exit_code, printable("\n".join(lines)), "")
+    return CheckResults([report], checker_name=request.tool_name)
+
+
+def rules() -> Iterable[Any]:
+    return (*collect_rules(), UnionRule(CheckRequest, CheckPinsRequest))

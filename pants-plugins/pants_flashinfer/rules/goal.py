@@ -1,0 +1,210 @@
+"""The `pin` goal."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from pants.backend.python.subsystems.repos import PythonRepos
+from pants.backend.python.subsystems.setup import PythonSetup
+from pants.base.specs import Specs
+from pants.core.goals.generate_lockfiles import GenerateLockfilesSubsystem
+from pants.engine.console import Console
+from pants.engine.env_vars import CompleteEnvironmentVars
+from pants.engine.fs import Workspace
+from pants.engine.goal import Goal, GoalSubsystem
+from pants.engine.rules import collect_rules, goal_rule
+from pants.option.global_options import GlobalOptions
+from pants.option.option_types import BoolOption, EnumOption, StrOption
+from pants.util.strutil import help_text
+
+from pants_flashinfer import compat
+from pants_flashinfer.core import report
+from pants_flashinfer.core.findings import Finding, PinError, errors, printable
+from pants_flashinfer.core.model import Project
+from pants_flashinfer.core.plan import plan_sync
+from pants_flashinfer.core.review import review, what_was_checked
+from pants_flashinfer.core.survey import survey
+from pants_flashinfer.core.versions import Wanted
+from pants_flashinfer.core.write import Change, real_path, write_all
+from pants_flashinfer.rules.bump import bump
+from pants_flashinfer.rules.check import annotations
+from pants_flashinfer.rules.init import init
+from pants_flashinfer.rules.project import empty_project, load_project
+
+
+class Format(Enum):
+    text = "text"
+    json = "json"
+
+
+class PinSubsystem(GoalSubsystem):
+    name = "pin"
+    help = help_text(
+        """
+        Make every statement of a pinned version agree with the lockfile.
+
+        With no targets it covers every pin. It writes all of its files or none, then reports what
+        `check` would still find, and exits as `check` would.
+        """
+    )
+
+    to = StrOption(
+        default=None,
+        metavar="<version>",
+        help="First edit the constraint to this version, commit or git URL, and relock.",
+    )
+    init = BoolOption(
+        default=False,
+        help="Adopt this repository: write a `flashinfer_pin` at the version that it states.",
+    )
+    dry_run = BoolOption(default=False, help="Print the diff, and write nothing.")
+    list = BoolOption(default=False, help="List every site, and write nothing.")
+    format = EnumOption(default=Format.text, help="How to print the list or the summary.")
+
+
+class PinGoal(Goal):
+    subsystem_cls = PinSubsystem
+    environment_behavior = Goal.EnvironmentBehavior.LOCAL_ONLY
+
+
+@dataclass
+class _Outcome:
+    lines: list[str]
+    data: Any
+    findings: Sequence[Finding] = field(default_factory=list)
+
+
+def _wanted(options: PinSubsystem) -> Wanted | None:
+    if options.list and (options.init or options.to is not None):
+        raise PinError("`--list` only reads. Use it without `--to` and `--init`.")
+    if options.to is None:
+        return None
+    wanted = Wanted.parse(options.to)
+    if not (wanted.version or wanted.ref):
+        raise PinError(f"`--to` takes one version or commit, not the range `{options.to}`.")
+    return wanted
+
+
+async def _selected(project: Project, specs: Specs) -> set[str]:
+    if not project.pins:
+        raise PinError(f"this repository declares no pin. Run `{project.command} pin --init`.")
+    if not specs:
+        return {pin.address for pin in project.pins}
+    selected = project.pins_of(address.spec for address in await compat.addresses_of(specs))
+    if not selected & {pin.address for pin in project.pins}:
+        choices = ", ".join(pin.address for pin in project.pins)
+        raise PinError(f"those targets have no pin. Name one of {choices}, or none for all.")
+    return selected
+
+
+def _write(
+    workspace: Workspace, root: str, changes: Sequence[Change], leftovers: Sequence[str] = ()
+) -> None:
+    if changes or leftovers:
+        workspace.side_effected()
+        write_all(root, changes, leftovers)
+        paths = [change.path for change in changes]
+        compat.forget_files(workspace, {*paths, *(real_path(root, p) or p for p in paths)})
+
+
+def _list(project: Project, pins: set[str]) -> _Outcome:
+    result = review(project, survey(project), pins)
+    sites = report.sites_json(result)
+    unlocked = [r for r in project.resolutions if r.pin.address in pins and not r.locked]
+    return _Outcome(report.sites_text(sites), sites, [f for r in unlocked for f in r.findings])
+
+
+async def _run(
+    options: PinSubsystem,
+    specs: Specs,
+    workspace: Workspace,
+    python_setup: PythonSetup,
+    repos: PythonRepos,
+    global_options: GlobalOptions,
+    custom_command: str | None,
+) -> _Outcome:
+    wanted = _wanted(options)
+    if options.init:
+        changes, lines = await init(wanted, python_setup, repos, global_options)
+        data = {"files": [change.path for change in changes], "notes": lines}
+        if options.dry_run:
+            lines = [*report.diff(changes), *lines, report.DRY_RUN]
+        else:
+            _write(workspace, empty_project(python_setup, global_options).root, changes)
+        return _Outcome(lines, {**data, "dry_run": options.dry_run})
+
+    project = await load_project(python_setup, global_options)
+    pins = await _selected(project, specs)
+    if options.list:
+        return _list(project, pins)
+    if wanted:
+        is_everything = not specs or bool(specs.includes.recursive_globs)
+        plan = await bump(project, pins, is_everything, wanted, custom_command)
+    else:
+        plan = plan_sync(project, pins)
+    summary = {**report.plan_json(plan), "dry_run": options.dry_run}
+    lines = report.plan_text(summary)
+    if options.dry_run:
+        diff = list(report.diff(plan.changes, skip=project.unsearched))
+        return _Outcome([*diff, *lines, report.DRY_RUN], {**summary, "diff": diff}, plan.lasting)
+
+    _write(workspace, project.root, plan.changes, plan.leftovers)
+    project = await load_project(python_setup, global_options)
+    pins |= plan.after.keys()
+    result = review(project, survey(project), pins)
+    checked = [] if result.exit_code else what_was_checked(project, result, pins)
+    return _Outcome([*lines, *checked], summary, result.findings)
+
+
+def _print(
+    console: Console, outcome: _Outcome, format: Format, environment: Mapping[str, str]
+) -> None:
+    findings = [*map(str, outcome.findings), *annotations(outcome.findings, environment)]
+    if format is Format.json:
+        data = outcome.data
+        if isinstance(data, dict):
+            data = {**data, "findings": report.findings_json(outcome.findings)}
+        console.print_stdout(json.dumps(data, indent=2))
+    else:
+        console.print_stdout(printable("\n".join(outcome.lines)))
+    if findings:
+        console.print_stderr(printable("\n".join(findings)))
+
+
+@goal_rule
+async def pin(
+    console: Console,
+    workspace: Workspace,
+    options: PinSubsystem,
+    specs: Specs,
+    python_setup: PythonSetup,
+    repos: PythonRepos,
+    lock_options: GenerateLockfilesSubsystem,
+    global_options: GlobalOptions,
+    environment: CompleteEnvironmentVars,
+) -> PinGoal:
+    try:
+        outcome = await _run(
+            options,
+            specs,
+            workspace,
+            python_setup,
+            repos,
+            global_options,
+            lock_options.custom_command,
+        )
+    except PinError as e:
+        if options.format is Format.json:
+            console.print_stdout(json.dumps({"error": str(e), "files": []}, indent=2))
+        console.print_stderr(printable(f"{console.sigil_failed()} Nothing was written.\n{e}"))
+        return PinGoal(exit_code=1)
+    _print(console, outcome, options.format, environment)
+    return PinGoal(exit_code=int(bool(errors(outcome.findings))))
+
+
+def rules() -> Iterable[Any]:
+    return collect_rules()

@@ -1,0 +1,62 @@
+"""Plans `pin --init`."""
+
+from __future__ import annotations
+
+from pants.backend.python.subsystems.repos import PythonRepos
+from pants.backend.python.subsystems.setup import PythonSetup
+from pants.backend.python.target_types import PythonRequirementsField, PythonSourceField
+from pants.option.global_options import GlobalOptions
+
+from pants_flashinfer import compat
+from pants_flashinfer.core import facts
+from pants_flashinfer.core.adopt import Adoption, Setup, adopt, foreign_build_files
+from pants_flashinfer.core.lock import Lock
+from pants_flashinfer.core.versions import Wanted, project_name
+from pants_flashinfer.pin_targets import PinTargetGenerator
+from pants_flashinfer.rules.project import declared_requirements, empty_project, lock_at
+
+
+async def init(
+    wanted: Wanted | None, python_setup: PythonSetup, repos: PythonRepos, options: GlobalOptions
+) -> Adoption:
+    project = empty_project(python_setup, options)
+    patterns = tuple(options.build_patterns)
+    try:
+        targets, foreign = tuple(await compat.all_targets()), []
+    except Exception:
+        # Pants raises many kinds of error for a file that is not its own.
+        targets, foreign = (), foreign_build_files(project, patterns)
+        if not foreign:
+            raise
+    for target in targets:
+        if isinstance(target, PinTargetGenerator) and facts.is_flashinfer(target.family()):
+            return Adoption([], [f"{target.address} is already the pin. Nothing to change."])
+    names: dict[str, set[str]] = {resolve: set() for resolve in python_setup.resolves}
+    if python_setup.enable_resolves:
+        for declared in declared_requirements(targets, python_setup):
+            names.setdefault(declared.resolve, set()).add(project_name(declared.text))
+        for resolve, path in python_setup.resolves.items():
+            lock = await lock_at(path)
+            if names[resolve] and isinstance(lock, Lock):
+                names[resolve].update(lock.by_name())
+    setup = Setup(
+        build_patterns=patterns,
+        default_resolve=python_setup.default_resolve,
+        resolves=python_setup.resolves,
+        resolves_enabled=python_setup.enable_resolves,
+        has_interpreters=not python_setup.options.is_default("interpreter_constraints"),
+        indexes=tuple(repos.indexes),
+        has_python_targets=any(
+            t.has_field(PythonSourceField) or t.has_field(PythonRequirementsField) for t in targets
+        ),
+        root_target_names=frozenset(
+            t.address.target_name for t in targets if not t.address.spec_path
+        ),
+        foreign_build_files=foreign,
+        holding={
+            resolve: list(filter(facts.FLASHINFER.has, held))
+            for resolve, held in names.items()
+            if facts.FLASHINFER.package in held
+        },
+    )
+    return adopt(project, setup, wanted)

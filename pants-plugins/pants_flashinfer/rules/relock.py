@@ -1,0 +1,105 @@
+"""Locks a resolve with new requirements through Pants's own rule, and writes nothing."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pants.engine.process import ProcessExecutionFailure
+from pants.util.ordered_set import FrozenOrderedSet
+
+from pants_flashinfer import compat
+from pants_flashinfer.core import holds
+from pants_flashinfer.core.findings import PinError, redact
+from pants_flashinfer.core.lock import Lock, Package, metadata_path, read_lock
+from pants_flashinfer.core.plan import Relocked
+from pants_flashinfer.core.resolver_errors import missing_member, resolver_failed
+from pants_flashinfer.core.retarget import Retargeted
+from pants_flashinfer.core.versions import project_name
+from pants_flashinfer.core.write import Change, read
+
+logger = logging.getLogger(__name__)
+
+
+class _UnsatisfiableError(PinError):
+    pass
+
+
+@dataclass(frozen=True)
+class _Job:
+    # What `generate-lockfiles` would ask for.
+    request: Any
+    custom_command: str | None
+    path: str
+    # The family's new requirements, and those together with all the others.
+    family: list[str]
+    roots: list[str]
+
+
+async def _lock(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
+    extra = holds.as_requirements(held)
+    request = replace(job.request, requirements=FrozenOrderedSet([*job.roots, *extra]))
+    try:
+        result = await compat.generate_lock(request, job.custom_command)
+    except ProcessExecutionFailure as e:
+        raise missing_member(str(e), job.family) or _UnsatisfiableError(
+            resolver_failed(str(e), request.resolve_name)
+        ) from None
+    files = {file.path: file.content for file in await compat.contents_of_digest(result.digest)}
+    if not held:
+        return files
+    return holds.release(files, job.path, read_lock(job.path, files), extra, job.roots)
+
+
+async def _lock_with_least_movement(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
+    try:
+        return await _lock(job, held)
+    except _UnsatisfiableError:
+        if not held:
+            raise
+    logger.info("That needs other packages to move. Finding which.")
+    free = await _lock(job, {})
+    free_lock = read_lock(job.path, free)
+    kept = holds.still_holdable(held, free_lock, job.roots)
+    if all(
+        kept.get(package.name, package).version == package.version for package in free_lock.packages
+    ):
+        return free
+    try:
+        return await _lock(job, kept)
+    except _UnsatisfiableError:
+        return free
+
+
+async def relock(
+    root: str, retargeted: Sequence[Retargeted], old: Lock | PinError, custom_command: str | None
+) -> Relocked:
+    """`retargeted` are the pins of one resolve."""
+    pin = retargeted[0].pin
+    requests = await compat.lock_requests(pin.resolve)
+    if not requests:
+        raise PinError(
+            f"Pants does not generate the lockfile of `{pin.resolve}`. Set `[python].enable_resolves` "
+            "and `[python].resolves_generate_lockfiles`, or edit the constraint and lock it yourself."
+        )
+    request = requests[0]
+    family = [
+        declared.text
+        for each in retargeted
+        for declared in each.requirements
+        if declared.written_in != "constraints file"
+    ]
+    others = [text for text in request.requirements if not pin.family.has(project_name(text))]
+    job = _Job(request, custom_command, pin.lock_path, family, sorted({*others, *family}))
+    held = {}
+    if isinstance(old, Lock) and not compat.keeps_versions(request):
+        moving = [package.name for package in old.packages if pin.family.has(package.name)]
+        held = holds.holdable(old, job.roots, moving)
+    paths = pin.lock_path, metadata_path(pin.lock_path)
+    before = {path: read(root, path) for path in paths}
+    logger.info(f"Locking the resolve `{pin.resolve}` with {', '.join(map(redact, family))}.")
+    files = await _lock_with_least_movement(job, held)
+    changes = [Change(path, before[path], files[path]) for path in paths if path in files]
+    return Relocked(pin.lock_path, old, changes)
