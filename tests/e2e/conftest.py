@@ -1,0 +1,132 @@
+import shutil
+import sys
+
+import pytest
+
+from support import docker, tools, wheels
+from support.pants import CHECKOUT, VERSION, Repo
+from support.projects import commit, copy_checkout, write
+
+PYTHON = "{}.{}".format(*sys.version_info)
+
+
+@pytest.fixture(scope="session")
+def environment(tmp_path_factory):
+    """The options that every test's Pants needs on this machine."""
+    return {
+        **tools.environment(tmp_path_factory.mktemp("tools")),
+        "PANTS_BIN_NAME": "pants",
+        "PANTS_VERSION": VERSION,
+        # Pants 2.17 asks for this to be set.
+        **({"PANTS_PYTHON_INFER_USE_RUST_PARSER": "true"} if VERSION.startswith("2.17") else {}),
+        "PANTS_ANONYMOUS_TELEMETRY_ENABLED": "false",
+        "PANTS_PYTHON_PIP_VERSION": "latest",
+        "PANTS_PYTHON_BOOTSTRAP_SEARCH_PATH": str([sys.executable]),
+    }
+
+
+@pytest.fixture(scope="session")
+def index(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("index")
+    wheels.build_index(folder)
+    # With no index, Pex finds its own tools here. pip's is the one that `latest` means to Pex.
+    from pex.pip.version import PipVersion
+
+    tools.pip("download", "--dest", folder, *PipVersion.LATEST.requirements, "tomlkit")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def base_config(index):
+    """The part of pants.toml that loads the plugin and points at the stand-in wheels."""
+    return f"""\
+[GLOBAL]
+pythonpath = ["{CHECKOUT}/pants-plugins"]
+plugins = ["tomlkit"]
+backend_packages = ["pants.backend.python", "pants_flashinfer", "pants_flashinfer.docker"]
+
+[python-repos]
+indexes = []
+find_links = ["{index.as_uri()}"]
+"""
+
+
+@pytest.fixture(scope="session")
+def shared_repo(tmp_path_factory, environment, base_config):
+    repo = Repo(tmp_path_factory.mktemp("repo"), environment)
+    settings = f"""
+[source]
+root_patterns = ["/", "/src"]
+
+[python]
+enable_resolves = true
+interpreter_constraints = ["=={PYTHON}.*"]
+default_resolve = "default"
+resolves = {{ default = "default.lock", cu129 = "cu129.lock", cu130 = "cu130.lock" }}
+"""
+    yield repo, base_config + settings
+    repo.stop()
+
+
+@pytest.fixture
+def repo(shared_repo):
+    """An empty build root. Tests share it, and so its daemon."""
+    repo, config = shared_repo
+    repo.clear()
+    if repo.files().get("pants.toml") != config.encode():
+        repo.write({"pants.toml": config})
+    return repo
+
+
+@pytest.fixture(scope="session")
+def lock_cache():
+    return {}
+
+
+@pytest.fixture
+def pinned(repo, lock_cache):
+    """A repository whose pin, with the cubin, is locked at 0.6.4."""
+    pin = 'flashinfer_pin(name="flashinfer", version="0.6.4", companions=["flashinfer-cubin"])\n'
+    repo.write({"BUILD": pin, **lock_cache})
+    if not lock_cache:
+        repo.lock()
+        lock_cache.update({k: v for k, v in repo.files().items() if k.startswith("default.lock")})
+    return repo
+
+
+@pytest.fixture
+def fresh(tmp_path, environment):
+    """A build root with a daemon of its own."""
+    repo = Repo(tmp_path / "repo", environment)
+    yield repo
+    repo.stop()
+
+
+@pytest.fixture(scope="session")
+def upstream(tmp_path_factory):
+    """The URL and the commit of a git repository that builds as flashinfer-python 0.3.1."""
+    folder = tmp_path_factory.mktemp("upstream")
+    backend = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    write(folder, {"pyproject.toml": backend, "backend.py": wheels.BACKEND})
+    shutil.copy(wheels.__file__, folder / "stand_in.py")
+    return f"git+file://localhost{folder}", commit(folder)
+
+
+@pytest.fixture(scope="session")
+def python_image(tmp_path_factory):
+    return docker.python_image(tmp_path_factory.mktemp("debian"))
+
+
+@pytest.fixture(scope="session")
+def base_image(python_image, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("image")
+    wheels.build_index(folder)
+    return docker.with_wheels(python_image, folder, "pants-flashinfer-test-base:stand-ins")
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    copy_checkout(CHECKOUT, folder / "source")
+    tools.pip("wheel", "--no-deps", "--wheel-dir", folder, folder / "source")
+    return next(folder.glob("*.whl"))
