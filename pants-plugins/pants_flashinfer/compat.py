@@ -41,11 +41,11 @@ from pants.engine.target import (
 
 
 @dataclass(frozen=True)
-class _Syncing:
-    """`[generate-lockfiles]` as with `--sync`, which makes uv start from the lock on disk."""
+class LockOptions:
+    """Stands in for `[generate-lockfiles]`. With `sync`, uv starts from the lock on disk."""
 
     custom_command: str | None
-    sync: bool = True
+    sync: bool
 
 
 if _RELEASE == (2, 17):
@@ -79,7 +79,7 @@ if _RELEASE == (2, 17):
     async def lock_requests(resolve: str) -> UserGenerateLockfiles:
         return await Get(UserGenerateLockfiles, RequestedPythonUserResolveNames([resolve]))
 
-    async def generate_lock(request: Any, custom_command: str | None) -> GenerateLockfileResult:
+    async def generate_lock(request: Any, options: LockOptions) -> GenerateLockfileResult:
         return await Get(GenerateLockfileResult, lockfile.GeneratePythonLockfile, request)
 
 else:
@@ -119,14 +119,13 @@ else:
 
     if _RELEASE < (2, 32):
 
-        async def generate_lock(request: Any, custom_command: str | None) -> GenerateLockfileResult:
+        async def generate_lock(request: Any, options: LockOptions) -> GenerateLockfileResult:
             return await lockfile.generate_lockfile(request, **implicitly())
 
     else:
 
-        async def generate_lock(request: Any, custom_command: str | None) -> GenerateLockfileResult:
+        async def generate_lock(request: Any, options: LockOptions) -> GenerateLockfileResult:
             if isinstance(request, lockfile.GenerateUvLockfile):
-                options = _Syncing(custom_command)
                 return await lockfile.generate_uv_lockfile(request, options, **implicitly())
             return await lockfile.generate_pex_lockfile(request, **implicitly())
 

@@ -45,9 +45,8 @@ def test_one_line_changes_everything_in_a_running_daemon(pinned):
 )
 def test_a_broken_lock_is_named_and_can_be_regenerated(pinned, damage, cause):
     pinned.write({"default.lock": damage(pinned.read("default.lock"))})
-    pinned.refuses("check", "::", saying=[cause, "generate-lockfiles"])
-    pinned.lock()
-    pinned.ok("check", "::")
+    pinned.refuses("check", "::", saying=[cause, "Delete default.lock", "generate-lockfiles"])
+    pinned.ok("pin", "--to=0.6.4", "check", "::")
 
 
 def test_every_finding_comes_at_once_from_hidden_folders_too(pinned):

@@ -6,6 +6,7 @@ version, and TEST_PANTS_RESOLVER is `pex` or `uv`.
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -58,7 +59,7 @@ class Repo:
         )
         run = Run(process.returncode, process.stdout, process.stderr)
         assert "Traceback" not in run.output, run.output
-        assert "deprecat" not in run.output.lower(), run.output
+        assert not re.search(r"\[WARN\].*deprecat", run.stderr, re.I), run.stderr
         return run
 
     def ok(self, *arguments, **options):

@@ -67,6 +67,14 @@ def read_lock(path: str, files: Mapping[str, bytes]) -> Lock:
     """Read the lock at `path`, with its sibling metadata if `files` has that too."""
     if path not in files:
         raise PinError(f"the lockfile {path} is missing")
+    try:
+        return _read(path, files)
+    except PinError as e:
+        # Pants reads the old lock to show a diff, and can fail on a broken one.
+        raise PinError(f"{e}. Delete {path}") from e
+
+
+def _read(path: str, files: Mapping[str, bytes]) -> Lock:
     text = decode(files[path])
     sibling = decode(files.get(metadata_path(path), b"{}"))
     for name, content in (path, text), (metadata_path(path), sibling):
@@ -121,6 +129,10 @@ def _pex_packages(lock: Any) -> Iterator[Package]:
 
 
 def _uv_packages(lock: Any) -> Iterator[Package]:
+    entries = {entry["name"]: entry for entry in lock["package"]}
+    needed = {each["name"] for e in lock["package"] for each in e.get("dependencies", ())}
+    if needed - entries.keys() or not any("virtual" in e["source"] for e in entries.values()):
+        raise ValueError("packages are missing from it")
     for entry in lock["package"]:
         source = entry["source"]
         if "virtual" in source or "version" not in entry:

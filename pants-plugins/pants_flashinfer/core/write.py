@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import os
 import re
+import shutil
 import stat
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
@@ -15,6 +17,7 @@ from typing import NamedTuple
 from pants_flashinfer.core.findings import PinError
 
 _STAGED = ".pants-pin-"
+_NO_HARD_LINKS = errno.EPERM, errno.ENOTSUP, errno.ENOSYS
 
 
 class Change(NamedTuple):
@@ -74,8 +77,13 @@ class _Staged:
         if read("", self.target) != self.change.before:
             raise PinError(f"{self.change.path} was edited while `pin` ran")
         if self.change.before is not None:
-            # A second name for the old file, so that undoing needs no free space.
-            os.link(self.target, self.was)
+            # The old file under a second name, so that undoing needs no free space.
+            try:
+                os.link(self.target, self.was)
+            except OSError as e:
+                if e.errno not in _NO_HARD_LINKS:
+                    raise
+                shutil.copy2(self.target, self.was)
         os.replace(self.new, self.target)
 
     def undo(self) -> None:
@@ -97,11 +105,9 @@ def write_all(root: str, changes: Sequence[Change], leftovers: Iterable[str] = (
             for path in leftovers:
                 _remove(os.path.join(root, path))
             staged = _destinations(root, changes)
-            made: list[str] = []
-            cleanup.callback(_remove_if_empty, made)
             for each in staged:
                 path = each.change.path
-                made += _make_folders(os.path.dirname(each.target))
+                _make_folder(os.path.dirname(each.target), cleanup)
                 for temporary in each.new, each.was:
                     _remove(temporary)
                     cleanup.callback(_remove, temporary)
@@ -129,18 +135,16 @@ def _destinations(root: str, changes: Sequence[Change]) -> list[_Staged]:
     return list(staged.values())
 
 
-def _make_folders(folder: str) -> list[str]:
-    if os.path.isdir(folder):
-        return []
-    made = _make_folders(os.path.dirname(folder))
-    os.mkdir(folder)
-    return [*made, folder]
+def _make_folder(folder: str, cleanup: ExitStack) -> None:
+    if not os.path.isdir(folder):
+        _make_folder(os.path.dirname(folder), cleanup)
+        os.mkdir(folder)
+        cleanup.callback(_remove_if_empty, folder)
 
 
-def _remove_if_empty(folders: list[str]) -> None:
-    for folder in reversed(folders):
-        with suppress(OSError):
-            os.rmdir(folder)
+def _remove_if_empty(folder: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder)
 
 
 def _remove(path: str) -> None:

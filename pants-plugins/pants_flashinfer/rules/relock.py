@@ -31,7 +31,7 @@ class _UnsatisfiableError(PinError):
 class _Job:
     # What `generate-lockfiles` would ask for.
     request: Any
-    custom_command: str | None
+    options: compat.LockOptions
     path: str
     # The family's new requirements, and those together with all the others.
     family: list[str]
@@ -42,7 +42,7 @@ async def _lock(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
     extra = holds.as_requirements(held)
     request = replace(job.request, requirements=FrozenOrderedSet([*job.roots, *extra]))
     try:
-        result = await compat.generate_lock(request, job.custom_command)
+        result = await compat.generate_lock(request, job.options)
     except ProcessExecutionFailure as e:
         raise missing_member(str(e), job.family) or _UnsatisfiableError(
             resolver_failed(str(e), request.resolve_name)
@@ -92,7 +92,8 @@ async def relock(
         if declared.written_in != "constraints file"
     ]
     others = [text for text in request.requirements if not pin.family.has(project_name(text))]
-    job = _Job(request, custom_command, pin.lock_path, family, sorted({*others, *family}))
+    options = compat.LockOptions(custom_command, sync=isinstance(old, Lock))
+    job = _Job(request, options, pin.lock_path, family, sorted({*others, *family}))
     held = {}
     if isinstance(old, Lock) and not compat.keeps_versions(request):
         moving = [package.name for package in old.packages if pin.family.has(package.name)]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from pants_flashinfer.core.sites import tree
-from pants_flashinfer.core.sites.model import Form, Hit
+from pants_flashinfer.core.sites.model import Hit
 from pants_flashinfer.core.sites.names import Names
 from pants_flashinfer.core.sites.source import Text, Unreadable
 
@@ -21,8 +21,7 @@ def read(text: Text, names: Names) -> Iterator[Hit]:
     for name, arguments in _commands(text):
         if name in _ONLY_TALKS or not arguments:
             continue
-        for hit in tree.read(_as_tree(name, arguments), names):
-            yield hit._replace(form=Form.SOURCE_REF) if hit.form is Form.REF else hit
+        yield from map(Hit.of_other_code, tree.read(_as_tree(name, arguments), names))
 
 
 def _commands(text: Text) -> Iterator[tuple[str, list[Text]]]:

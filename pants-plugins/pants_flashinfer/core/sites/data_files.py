@@ -14,7 +14,7 @@ from typing import Any
 from pants_flashinfer.core.sites import tree
 from pants_flashinfer.core.sites.model import Hit
 from pants_flashinfer.core.sites.names import Names
-from pants_flashinfer.core.sites.source import Text, Unreadable, blank
+from pants_flashinfer.core.sites.source import OPAQUE, Text, Unreadable, blank
 from pants_flashinfer.core.toml import load_toml
 
 # The closing quote is optional, so that an open string is passed over once and then rejected.
@@ -64,7 +64,7 @@ def _parse(text: Text, tokens: re.Pattern[str], load: Callable[[str], Any], name
         return strings[int(value[len(_NUMBERED) :])] if isinstance(value, str) else None
 
     try:
-        restored: tree.Node = restore(load(tokens.sub(number, text.value)))
+        restored: tree.Node = restore(load(tokens.sub(number, text.value).replace(OPAQUE, "_")))
     except ValueError as e:
         raise Unreadable(f"it is not valid {name}") from e
     return restored

@@ -17,7 +17,7 @@ _CONTINUATION = re.compile(r"\\\n")
 _OPTIONS = re.compile(r"^\s*(?:-e|--editable)\b|\s--?[a-z].*")
 _LOOKS_REQUIRED = re.compile(r"\s*(?:-|[\w.+-]+\s*(?:$|[\[(<>=!~;@:]))")
 _SETTING = re.compile(
-    r"\s*(?:-\s+|(?i:export|override|set|ARG|ENV)\s+)?(?:\$(?:env:)?)?[\"']?(?P<name>[\w.-]+)[\"']?"
+    r"[\s{\[]*(?:-\s+|(?i:export|override|set|ARG|ENV)\s+)?(?:\$(?:env:)?)?[\"']?(?P<name>[\w.-]+)[\"']?"
     r"\s*(?:[:?+]{0,2}=(?!=)|:(?=\s))(?P<value>.*)"
 )
 

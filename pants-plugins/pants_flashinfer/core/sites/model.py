@@ -45,6 +45,9 @@ class Hit(NamedTuple):
     def is_download(self) -> bool:
         return self.clause is None and self.form is not Form.VERSION
 
+    def of_other_code(self) -> Hit:
+        return self._replace(form=Form.SOURCE_REF) if self.form is Form.REF else self
+
     def held(self, why: str) -> Hit:
         return self._replace(kind=Kind.HELD, note=why) if self.kind is Kind.PIN else self
 

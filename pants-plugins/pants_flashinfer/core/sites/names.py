@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import re
+from collections.abc import Iterator
 from enum import Enum
 from functools import lru_cache
 
@@ -72,7 +73,7 @@ class Names:
         self.alias_pattern = "|".join(
             "[-_. ]?".join(words(name)) for name in sorted(spellings, key=len, reverse=True)
         )
-        self._alias = re.compile(self.alias_pattern, re.I)
+        self._alias = re.compile(self.alias_pattern)
         self._member = re.compile(family.member_pattern)
         # Every spelling holds one of these, so a file that has none is passed over.
         longest = {max(words(name), key=len) for name in spellings if words(name)}
@@ -100,7 +101,15 @@ class Names:
         return names
 
     def mentioned_in(self, text: str) -> bool:
-        return bool(self._alias.search(text)) or any(name in text for name in self._local)
+        lower = text.lower()
+        if any(needle in lower for needle in self.needles) and self._alias.search(lower):
+            return True
+        return any(name in text for name in self._local)
+
+    def positions_in(self, text: str) -> Iterator[int]:
+        lower = text.lower()
+        for needle in *self.needles, *map(str.lower, self._local):
+            yield from (match.start() for match in re.finditer(re.escape(needle), lower))
 
     def member(self, name: str) -> str:
         """The family member that a distribution name means, or nothing."""

@@ -10,7 +10,7 @@ from pants_flashinfer.core.sites import tree
 from pants_flashinfer.core.sites.model import Hit, Kind
 from pants_flashinfer.core.sites.names import Names, words
 from pants_flashinfer.core.sites.python_syntax import Module, dotted_name
-from pants_flashinfer.core.sites.source import Text
+from pants_flashinfer.core.sites.source import Text, Unreadable
 from pants_flashinfer.core.versions import VERSION
 
 # Calls whose strings are said, searched for or declared to this plugin, and not used.
@@ -23,12 +23,41 @@ _ONLY_TALKS = re.compile(
 _NAMES_A_DEFAULT = {"get", "getenv", "setdefault", "env", "add_argument", "option"}
 _CHECK_WORDS = {"assert", "check", "ensure", "least", "min", "minimum", "require", "verify"}
 _NOT_A_MINIMUM = {"max", "maximum", "most", "below", "less", "lt", "skip", "warn", "not"}
+_DEFINITION = re.compile(r"(?m)^(?<=\n\n)(?:def |class |async def |@)")
+_STATED = re.compile(
+    r"""["'](?:(?:nightly-v|v|[=<>~^]=?)?\d{1,9}\.\d[^"'\n]{0,40}|[0-9a-f]{7,40})["']"""
+)
+_STATED_AFTER_NAME = re.compile(r".{0,150}?(?:[=@/<>-] ?|[ -]v)(?:v?\d{1,9}\.\d|[0-9a-f]{7})")
+_INSTALL_BEFORE_NAME = re.compile(r"pip.{0,9}install.*\Z")
+_NEARBY = 400
 _WRAPPERS = {"Version", "parse", "str", "Requirement"}
 
 
 def read(text: Text, names: Names) -> Iterator[Hit]:
-    module = Module(text)
-    return _Reader(module, names).statements(module.tree.body)
+    if not _could_state_a_version(text.value, names):
+        return
+    try:
+        modules = [Module(text)]
+    except Unreadable:
+        # Syntax newer than Pants's own Python matters only in a definition that may hold a site.
+        starts = [0, *(match.start() for match in _DEFINITION.finditer(text.value)), None]
+        parts = [text.cut(start or 0, end) for start, end in zip(starts, starts[1:])]
+        try:
+            modules = [Module(part) for part in parts if _could_state_a_version(part.value, names)]
+        except Unreadable:
+            modules = [Module(text)]
+    for module in modules:
+        yield from _Reader(module, names).statements(module.tree.body)
+
+
+def _could_state_a_version(code: str, names: Names) -> bool:
+    """Most code that names the package only calls it, and is not worth parsing."""
+    return any(
+        _STATED.search(code, max(0, at - _NEARBY), at + _NEARBY)
+        or _STATED_AFTER_NAME.match(code, at)
+        or _INSTALL_BEFORE_NAME.search(code, max(0, at - 80), at)
+        for at in names.positions_in(code)
+    )
 
 
 class _Reader:

@@ -16,16 +16,12 @@ from pants_flashinfer.core.findings import Finding, Place, error, warning
 from pants_flashinfer.core.globs import matches
 from pants_flashinfer.core.lock import CONFLICT
 from pants_flashinfer.core.model import Pin
-from pants_flashinfer.core.sites import foreign, formats, line_files, overrides, python
+from pants_flashinfer.core.sites import foreign, formats, line_files, overrides
 from pants_flashinfer.core.sites.model import BESIDE_HASH, Hit, Kind, Site
 from pants_flashinfer.core.sites.names import Names, Role, names_of
 from pants_flashinfer.core.sites.source import Source, Text, Unreadable
 from pants_flashinfer.core.versions import parse_version
 
-_QUOTED_NUMBER = re.compile(
-    r"""["'=@/v-](?:\d{1,9}\.\d{1,9}|[0-9a-f]{7,40}["'])|[=>] ?\d|install"""
-)
-_NEARBY = 400
 _NAMED_DIGEST = re.compile(
     r"""(?<![\w-])([\w-]{1,80})["']?[ \t]{0,9}[:?=]{1,2}.{0,80}?[0-9a-f]{64}"""
 )
@@ -118,8 +114,6 @@ def read_hits(path: str, text: Text, names: Names) -> list[Hit]:
         raise Unreadable(
             "it has merge conflict markers", text.value.count("\n", 0, conflict.end()) + 1
         )
-    if reader is python.read and not _states_a_number(text.value, names):
-        return []
     try:
         hits = list(reader(text, names.within(text.value)))
     except RecursionError as e:
@@ -129,14 +123,6 @@ def read_hits(path: str, text: Text, names: Names) -> list[Hit]:
     # A file that is named after a version is about that version.
     hits = [hit for hit in hits if not _named_after(path, hit)]
     return foreign.as_compiled(text, hits)
-
-
-def _states_a_number(code: str, names: Names) -> bool:
-    """Most code that names the package only calls it, and is not worth parsing."""
-    return any(
-        names.mentioned_in(code[max(0, number.start() - _NEARBY) : number.end() + _NEARBY])
-        for number in _QUOTED_NUMBER.finditer(code)
-    )
 
 
 def _has_own_digest(text: str, names: Names) -> bool:

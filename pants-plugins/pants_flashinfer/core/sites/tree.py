@@ -97,10 +97,14 @@ class _Walk:
                 quoted = value.find(_QUOTED_DEFAULT, 1)
                 return [hit for default in quoted for hit in values.bound_to(role, default)]
             return values.bound_to(role, value) if key in _VALUE_KEYS else []
+        # `git_tag` is how CMake, and the scripts that imitate it, fetch C++ sources.
+        fetches_source = key == "git_tag"
         key = key.removeprefix("git_").removeprefix("git-")
         if role is not Role.PACKAGE or key not in _VERSION_KEYS | _VALUE_KEYS:
             return []
         hits = values.bound_to(role if key in ("version", *_VALUE_KEYS) else Role.REF, value)
+        if fetches_source:
+            hits = [hit.of_other_code() for hit in hits]
         if own or key == "version":
             return hits
         return [hit.held("it is a tag of another repository") for hit in hits if _is_tag(hit)]
