@@ -6,6 +6,7 @@ import os
 import stat
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import BinaryIO
 
@@ -27,7 +28,7 @@ _Signature = tuple[int, int, int, int]
 
 def search(root: str, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
     """The scan of each file that has anything to do with a pin."""
-    return _searcher(root, query).search(list_files(root, unsearched))
+    return _searcher(root, query).search(unsearched)
 
 
 @lru_cache(maxsize=2)
@@ -40,13 +41,20 @@ class _Searcher:
         self._root = root
         self._query = query
         self._known: dict[str, tuple[_Signature, Scan | None]] = {}
+        self._paths: list[str] = []
         self._lock = threading.Lock()
 
-    def search(self, paths: list[str]) -> dict[str, Scan]:
-        with self._lock:
+    def search(self, unsearched: tuple[str, ...]) -> dict[str, Scan]:
+        with self._lock, ThreadPoolExecutor(1) as pool:
             folder = os.open(self._root, os.O_RDONLY)
             try:
-                return self._search(paths, folder)
+                # The listing seldom changes, so the last one is searched while git makes the next.
+                listing = pool.submit(list_files, self._root, unsearched)
+                scans = self._search(self._paths, folder)
+                if listing.result() == self._paths:
+                    return scans
+                self._paths = listing.result()
+                return self._search(self._paths, folder)
             finally:
                 os.close(folder)
 

@@ -6,12 +6,13 @@ import errno
 import fcntl
 import os
 import re
+import secrets
 import shutil
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from pants_flashinfer.core.findings import PinError
@@ -29,20 +30,23 @@ class Change(NamedTuple):
 
 def is_leftover(path: str) -> bool:
     return _STAGED in path and bool(
-        re.search(rf"(?:^|/){re.escape(_STAGED)}\d+-(?:new|was)$", path)
+        re.search(rf"(?:^|/){re.escape(_STAGED)}\w+-\d+-(?:new|was)$", path)
     )
 
 
+def real_paths(root: str, paths: Iterable[str]) -> Iterator[str | None]:
+    """Each path with its links followed, or None where that leaves the build root."""
+    real_folder = cache(os.path.realpath)
+    real_root = os.path.join(real_folder(root), "")
+    for path in paths:
+        folder, name = os.path.split(os.path.join(root, path))
+        real = os.path.join(real_folder(folder), name)
+        real = os.path.realpath(real) if os.path.islink(real) else real
+        yield real[len(real_root) :] if real.startswith(real_root) else None
+
+
 def real_path(root: str, path: str) -> str | None:
-    """`path` with its links followed, or None if that leaves the build root."""
-    real_root = os.path.join(_real_root(root), "")
-    real = os.path.realpath(os.path.join(root, path))
-    return real[len(real_root) :] if real.startswith(real_root) else None
-
-
-@lru_cache(maxsize=8)
-def _real_root(root: str) -> str:
-    return os.path.realpath(root)
+    return next(real_paths(root, [path]))
 
 
 def read(root: str, path: str) -> bytes | None:
@@ -108,9 +112,8 @@ def write_all(root: str, changes: Sequence[Change], leftovers: Iterable[str] = (
             for each in staged:
                 path = each.change.path
                 _make_folder(os.path.dirname(each.target), cleanup)
-                for temporary in each.new, each.was:
-                    _remove(temporary)
-                    cleanup.callback(_remove, temporary)
+                undo.callback(_remove, each.new)
+                cleanup.callback(_remove, each.was)
                 each.prepare()
             for each in staged:
                 path = each.change.path
@@ -123,12 +126,13 @@ def write_all(root: str, changes: Sequence[Change], leftovers: Iterable[str] = (
 
 def _destinations(root: str, changes: Sequence[Change]) -> list[_Staged]:
     staged: dict[str, _Staged] = {}
-    for number, change in enumerate(changes):
-        real = real_path(root, change.path)
+    run = secrets.token_hex(4)
+    reals = real_paths(root, (change.path for change in changes))
+    for number, (change, real) in enumerate(zip(changes, reals)):
         if real is None or ".git" in real.split("/"):
             raise PinError(f"{change.path} leads outside the build root's own files")
         target = os.path.join(root, real)
-        stem = os.path.join(os.path.dirname(target), f"{_STAGED}{number}")
+        stem = os.path.join(os.path.dirname(target), f"{_STAGED}{run}-{number}")
         first = staged.setdefault(real, _Staged(change, target, f"{stem}-new", f"{stem}-was"))
         if first.change.after != change.after:
             raise PinError(f"{first.change.path} and {change.path} are one file, with two edits")

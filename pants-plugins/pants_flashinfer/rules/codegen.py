@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import PurePath
 from typing import Any
 
-from pants.backend.docker.util_rules.docker_build_context import DockerContextFilesSourcesField
 from pants.backend.python.dependency_inference.module_mapper import (
     FirstPartyPythonMappingImpl,
     FirstPartyPythonMappingImplMarker,
@@ -21,6 +21,7 @@ from pants.engine.fs import CreateDigest, FileContent
 from pants.engine.rules import collect_rules, rule
 from pants.engine.target import AllTargets, GeneratedSources, GenerateSourcesRequest
 from pants.engine.unions import UnionRule
+from pants.util.meta import classproperty
 
 from pants_flashinfer import compat
 from pants_flashinfer.core import outputs
@@ -32,8 +33,15 @@ from pants_flashinfer.file_targets import (
 )
 
 
-class GeneratedModuleField(PythonSourceField, DockerContextFilesSourcesField):
-    """Both at once, since two generators for one target would be ambiguous to Pants."""
+@cache
+def _generated_module_field() -> type:
+    # Made on first use, to keep the Docker backend's imports out of Pants's start.
+    from pants.backend.docker.util_rules.docker_build_context import DockerContextFilesSourcesField
+
+    class GeneratedModuleField(PythonSourceField, DockerContextFilesSourcesField):
+        """Both at once, since two generators for one target would be ambiguous to Pants."""
+
+    return GeneratedModuleField
 
 
 class GenerateFileRequest(GenerateSourcesRequest):
@@ -43,7 +51,10 @@ class GenerateFileRequest(GenerateSourcesRequest):
 
 class GenerateModuleRequest(GenerateSourcesRequest):
     input = GeneratedModuleSourceField
-    output = GeneratedModuleField
+
+    @classproperty
+    def output(cls) -> type:
+        return _generated_module_field()
 
 
 class GeneratedModulesMarker(FirstPartyPythonMappingImplMarker):

@@ -29,7 +29,7 @@ from pants_flashinfer.core.plan import plan_sync
 from pants_flashinfer.core.review import review, what_was_checked
 from pants_flashinfer.core.survey import survey
 from pants_flashinfer.core.versions import Wanted
-from pants_flashinfer.core.write import Change, real_path, write_all
+from pants_flashinfer.core.write import Change, real_paths, write_all
 from pants_flashinfer.rules.bump import bump
 from pants_flashinfer.rules.check import annotations
 from pants_flashinfer.rules.init import init
@@ -108,7 +108,7 @@ def _write(
         workspace.side_effected()
         write_all(root, changes, leftovers)
         paths = [change.path for change in changes]
-        compat.forget_files(workspace, {*paths, *(real_path(root, p) or p for p in paths)})
+        compat.forget_files(workspace, {*paths, *filter(None, real_paths(root, paths))})
 
 
 def _list(project: Project, pins: set[str]) -> _Outcome:
@@ -153,6 +153,9 @@ async def _run(
         return _Outcome([*diff, *lines, report.DRY_RUN], {**summary, "diff": diff}, plan.lasting)
 
     _write(workspace, project.root, plan.changes, plan.leftovers)
+    # Only a bump, or a site among an image's build args, changes what the targets say.
+    if not (wanted or {each.path for each in plan.sites} & {i.place.path for i in project.images}):
+        return _Outcome(lines, summary, plan.lasting)
     project = await load_project(python_setup, global_options)
     pins |= plan.after.keys()
     result = review(project, survey(project), pins)

@@ -9,16 +9,20 @@ from pants.option.global_options import GlobalOptions
 
 from pants_flashinfer import compat
 from pants_flashinfer.core import facts
-from pants_flashinfer.core.adopt import Adoption, Setup, adopt, foreign_build_files
 from pants_flashinfer.core.lock import Lock
 from pants_flashinfer.core.versions import Wanted, project_name
+from pants_flashinfer.core.write import Change
 from pants_flashinfer.pin_targets import PinTargetGenerator
 from pants_flashinfer.rules.project import declared_requirements, empty_project, lock_at
 
 
 async def init(
     wanted: Wanted | None, python_setup: PythonSetup, repos: PythonRepos, options: GlobalOptions
-) -> Adoption:
+) -> tuple[list[Change], list[str]]:
+    """The changes, and the lines to print."""
+    # Adoption runs once in a repository's life, so it stays out of every start of Pants.
+    from pants_flashinfer.core.adopt import Setup, adopt, foreign_build_files
+
     project = empty_project(python_setup, options)
     patterns = tuple(options.build_patterns)
     try:
@@ -30,7 +34,7 @@ async def init(
             raise
     for target in targets:
         if isinstance(target, PinTargetGenerator) and facts.is_flashinfer(target.family()):
-            return Adoption([], [f"{target.address} is already the pin. Nothing to change."])
+            return [], [f"{target.address} is already the pin. Nothing to change."]
     names: dict[str, set[str]] = {resolve: set() for resolve in python_setup.resolves}
     if python_setup.enable_resolves:
         for declared in declared_requirements(targets, python_setup):

@@ -16,7 +16,6 @@ from pants_flashinfer.core.sites import (
     line_files,
     python,
     values,
-    yaml_file,
 )
 from pants_flashinfer.core.sites.model import Hit
 from pants_flashinfer.core.sites.names import Names, Role
@@ -28,6 +27,12 @@ Reader = Callable[[Text, Names], Iterable[Hit]]
 
 def _read_shell(text: Text, names: Names) -> Iterable[Hit]:
     return Shell(names).read(text)
+
+
+def _read_yaml(text: Text, names: Names) -> Iterable[Hit]:
+    from pants_flashinfer.core.sites import yaml_file  # PyYAML would add to every start of Pants.
+
+    return yaml_file.read(text, names)
 
 
 # History, test data and other people's code. Matched against the lower-case path.
@@ -49,7 +54,7 @@ _BY_EXTENSION: dict[str, Reader] = {
         ("py bzl bazel", python.read),
         ("toml", data_files.read_toml),
         ("json jsonc", data_files.read_json),
-        ("yaml yml", yaml_file.read),
+        ("yaml yml", _read_yaml),
         ("sh bash zsh ksh bats sbatch slurm", _read_shell),
         ("env envrc cfg ini conf properties mk make just ps1 bat cmd", line_files.read_settings),
         ("cmake", cmake.read),
