@@ -1,4 +1,4 @@
-"""Shows that the scanners take linear time: each input is timed at two sizes, and the worst shown."""
+"""Times the scanners on hostile input at two sizes, and shows the steepest growth."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import time
 from pants_flashinfer.core import facts
 from pants_flashinfer.core.findings import Place
 from pants_flashinfer.core.model import Pin
-from pants_flashinfer.core.sites.scan import Query, scan
+from pants_flashinfer.core.sites.query import Query
+from pants_flashinfer.core.sites.scan import scan
 
 PATHS = "a.sh Dockerfile a.py a.yaml a.json a.toml a.hcl a.cmake a.md a.rst a.mk requirements.txt"
 PATHS += " NOTICE uv.lock Pipfile.lock"

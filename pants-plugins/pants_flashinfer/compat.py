@@ -130,8 +130,7 @@ else:
             return await lockfile.generate_pex_lockfile(request, **implicitly())
 
 
-def keeps_versions(request: Any) -> bool:
-    """Whether `generate_lock` leaves unrelated packages in place by itself."""
+def is_uv(request: Any) -> bool:
     return isinstance(request, getattr(lockfile, "GenerateUvLockfile", ()))
 
 

@@ -32,11 +32,10 @@ class OneOrMoreStringsField(StringSequenceField):
 
     @classmethod
     def compute_value(
-        # `pants help` evaluates these hints, on Python 3.9 too.
         cls,
         raw_value: Optional[Iterable[str]],
-        address: Address,  # noqa: UP045
-    ) -> Optional[tuple[str, ...]]:  # noqa: UP045
+        address: Address,
+    ) -> Optional[tuple[str, ...]]:
         strings = [raw_value] if isinstance(raw_value, str) else raw_value
         values: tuple[str, ...] | None = super().compute_value(strings, address)
         with validating(cls.alias, address):
@@ -78,6 +77,13 @@ def pin_addresses(target: Target) -> list[Address]:
         for spec in target[PinField].value or ()
     )
     return [each.dir_to_address() for each in inputs]
+
+
+def pins_of(target: Target) -> tuple[str, ...]:
+    """The addresses of the pins that a target uses."""
+    if image := image_of(target):
+        return image.pins
+    return tuple(a.spec for a in pin_addresses(target)) if target.has_field(PinField) else ()
 
 
 def place_of(target: Target) -> Place:

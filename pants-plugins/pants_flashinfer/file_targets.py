@@ -17,7 +17,7 @@ from pants.util.strutil import help_text
 from pants_flashinfer.core.cuda import parse_cuda
 from pants_flashinfer.core.findings import PinError
 from pants_flashinfer.core.model import Output
-from pants_flashinfer.fields import PinField, pin_addresses, place_of, validating
+from pants_flashinfer.fields import PinField, pins_of, place_of, validating
 
 
 class GeneratedFileSourceField(OptionalSingleSourceField):
@@ -119,7 +119,7 @@ class GeneratedFileTarget(Target):
                 raise PinError(f"`{generate_to}` is a folder. Give the name of a file")
             if self.kind == "python" and not path.endswith(".py"):
                 raise PinError(f"`{generate_to}` must end in .py")
-        pins = tuple(address.spec for address in pin_addresses(self))
+        pins = pins_of(self)
         with validating(PinField.alias, self.address):
             if not pins or (self.kind == "python" and len(pins) > 1):
                 raise PinError("give it one pin")
@@ -147,7 +147,7 @@ class PinEnvFileTarget(GeneratedFileTarget):
 
         Example:
 
-            pin_env_file(name="env", pin="//:flashinfer", generate_to="flashinfer.env", checked_in=True)
+            pin_env_file(name="env", pin="//:flashinfer", generate_to="ci.env", checked_in=True)
         """
     )
 

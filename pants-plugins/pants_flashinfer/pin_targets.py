@@ -134,7 +134,7 @@ class PinBannedField(DictStringToStringField):
         What the team has ruled out, each with its reason: a version, a specifier or a commit, alone
         or `with` a requirement on another package of the resolve.
 
-        Example: `banned={"0.6.5": "hangs on B200", "0.3.1 with apache-tvm-ffi>=0.1": "FFI rename"}`.
+        Example: `banned={"0.6.5": "our reason", "0.3.1 with apache-tvm-ffi>=0.1": "FFI rename"}`.
         """
     )
 
@@ -272,7 +272,7 @@ class PackagePinTargetGenerator(PinTargetGenerator):
 
         Example:
 
-            package_pin(name="tvm-ffi", package="apache-tvm-ffi", version="0.1.6", aliases=["tvm_ffi"])
+            package_pin(name="tvm-ffi", package="apache-tvm-ffi", version="0.1.6")
         """
     )
 

@@ -16,7 +16,8 @@ CLONE = "git clone https://github.com/flashinfer-ai/flashinfer && cd flashinfer 
 def test_a_finding_has_place_found_wanted_and_command(tmp_path):
     write(tmp_path, {"ci/é b.sh": f"set -e\n{OLD}"})
     assert messages(project(tmp_path, "0.6.12")) == [
-        "ci/é b.sh:2: error: flashinfer-python is 0.6.1 here, but the lock has 0.6.12. Run `pants pin`."
+        "ci/é b.sh:2: error: flashinfer-python is 0.6.1 here, but the lock has 0.6.12. "
+        "Run `pants pin`."
     ]
 
 

@@ -57,7 +57,7 @@ def test_nightlies_post_releases_and_downgrades(pinned):
 @pytest.mark.parametrize(
     ("version", "cause"),
     [
-        ("0.6.99", ["0.6.99 is not published"]),
+        ("0.6.99", ["flashinfer-python 0.6.99 is not published"]),
         ("0.6.14", ["flashinfer-cubin 0.6.14 is not published", "https://flashinfer.ai/whl"]),
         (">=0.6", ["not the range"]),
         ("newest", ["is not a version"]),
@@ -130,20 +130,18 @@ def test_a_repository_shaped_like_tensorrt_llm(repo):
     licenses = "## other (0.6.12rc2)\n\n" + "Permission is hereby granted. " * 30 + "\n\n"
     texts = {
         "requirements.txt": "audiokit\nflashinfer-python==@\n",
-        "security_scanning/pyproject.toml": '[project]\ndependencies = ["flashinfer-python (==@)"]\n',
+        "scanning/pyproject.toml": '[project]\ndependencies = ["flashinfer-python (==@)"]\n',
         "ATTRIBUTIONS-Python.md": licenses * 1200 + "## flashinfer-python (@)\n" + licenses * 1200,
     }
     poetry = '[[package]]\nname = "flashinfer-python"\nversion = "0.6.12rc2"\n'
     repo.write({path: text.replace("@", "0.6.12rc2") for path, text in texts.items()})
-    repo.write(
-        {"security_scanning/poetry.lock": poetry, "BUILD": 'python_requirements(name="r")\n'}
-    )
+    repo.write({"scanning/poetry.lock": poetry, "BUILD": 'python_requirements(name="r")\n'})
     assert "follows what the resolve `default` already holds" in repo.ok("pin", "--init").stdout
     repo.lock()
     run = repo.ok("pin", "--to=0.6.12")
     assert all(repo.read(path) == text.replace("@", "0.6.12") for path, text in texts.items())
     assert len(repo.read("ATTRIBUTIONS-Python.md")) > 2_000_000
-    assert repo.read("security_scanning/poetry.lock") == poetry
+    assert repo.read("scanning/poetry.lock") == poetry
     assert "poetry.lock:3: warning" in run.stderr
     assert "poetry update --lock flashinfer-python" in run.stderr
 

@@ -71,6 +71,16 @@ def test_every_finding_comes_at_once_from_hidden_folders_too(pinned):
     assert ".buildkite" not in again.stderr
 
 
+def test_targets_with_default_names_are_checked(pinned):
+    build = pinned.read("BUILD").replace('name="flashinfer", ', "")
+    images = 'pin_docker_images(pin="3rdparty/fi", instructions=["FROM scratch"])'
+    files = {"BUILD": "", "3rdparty/fi/BUILD": build, "docker/BUILD": images}
+    pinned.write({**files, "a.sh": "FLASHINFER_VERSION=0.6.1"})
+    for spec in "3rdparty/fi", "docker#default":
+        pinned.fails("check", spec, saying="a.sh:1")
+        assert "a.sh:1" in pinned.ok("pin", "--list", spec).stdout
+
+
 def test_following_a_manifest_whose_companion_differs(repo):
     repo.write(
         {

@@ -36,7 +36,7 @@ pin_template(
     name="header",
     pin=["//:flashinfer", ":ffi"],
     generate_to="include/versions.h",
-    template='struct { "{FLASHINFER_GIT_REF}", "{APACHE_TVM_FFI_VERSION}", "{FLASHINFER_CUDA_TAG}" };\\n',
+    template='struct { "{FLASHINFER_GIT_REF}", "{TVM_FFI_VERSION}", "{TVM_FFI_CUDA_TAG}" };\\n',
     cuda="13.1.0",
     cuda_tag="cu130",
 )
@@ -52,6 +52,13 @@ archive(name="bundle", format="zip", files=[":header"])
     )
     assert b"cpp/include/versions.h" in (pinned.root / "dist/cpp/bundle.zip").read_bytes()
     assert pinned.read("ci/build.sh") == "TVM_FFI_VERSION=0.1.6\n"
+
+
+def test_a_module_outside_every_source_root_breaks_no_inference(pinned):
+    pinned.write({"ci/BUILD": MODULE.format(False), "src/BUILD": "python_sources()"})
+    pinned.write({"src/a.py": "import flashinfer\n"})
+    run = pinned.ok("--source-root-patterns=['/src']", "dependencies", "src/a.py")
+    assert run.stdout == "//:flashinfer#flashinfer-python\n"
 
 
 def test_a_persons_file_is_never_overwritten(pinned):

@@ -62,6 +62,18 @@ def test_what_contradicts_the_lock_is_not_built(pinned, fields, options, words):
         pinned.fails(*options, goal, "docker:image#cu129", saying=words, env=environment)
 
 
+def test_build_args_that_are_sites_move_with_a_bump(pinned):
+    images = (
+        'pin_docker_images(pin="//:flashinfer", '
+    images += 'extra_build_args=["FLASHINFER_GIT_REF=v0.6.4"])'
+    )
+    config = pinned.read("pants.toml") + '[docker]\nbuild_args = ["FLASHINFER_VERSION=0.6.4"]\n'
+    pinned.write({"docker/BUILD": images, "docker/Dockerfile": "FROM scratch\n"})
+    pinned.write({"pants.toml": config})
+    pinned.ok("pin", "--to=0.6.12")
+    pinned.ok("check", "::")
+
+
 def test_a_drifted_dockerfile_is_not_built(pinned):
     pinned.write(
         {

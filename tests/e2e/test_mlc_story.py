@@ -1,11 +1,9 @@
 """The worked example of docs/hardware.md."""
 
-BUILD = """\
-flashinfer_pin(name="flashinfer", version="0.2.14")
-pin_docker_images(name="edge", pin=":flashinfer", cuda=["13.0.1"], gpus=["thor", "spark"])
-pin_env_file(name="env", pin=":flashinfer", generate_to="fi.env", checked_in=True)
-"""
-BAN = 'banned={"0.3.1 with apache-tvm-ffi>=0.1": "TVM renamed ffi::NDArray"}'
+from support.docs import snippets
+
+_, BUILD, BAN = snippets("docs/hardware.md", "python")
+BUILD += 'pin_env_file(name="env", pin=":flashinfer", generate_to="fi.env", checked_in=True)'
 SOURCE = (
     "git clone https://github.com/flashinfer-ai/flashinfer.git\ngit -C flashinfer checkout {}\n"
 )

@@ -12,7 +12,8 @@ from pants_flashinfer.core.lock import Lock, Package
 from pants_flashinfer.core.model import Locked, Pin, Project, Resolution
 from pants_flashinfer.core.plan import plan_sync
 from pants_flashinfer.core.review import review
-from pants_flashinfer.core.sites.scan import Query, Scan, scan
+from pants_flashinfer.core.sites.query import Query
+from pants_flashinfer.core.sites.scan import Scan, scan
 from pants_flashinfer.core.survey import survey
 from pants_flashinfer.core.write import write_all
 

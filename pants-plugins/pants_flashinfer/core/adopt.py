@@ -24,7 +24,7 @@ from pants_flashinfer.core.model import Pin, Project
 from pants_flashinfer.core.pants_config import NewResolve, with_settings
 from pants_flashinfer.core.search import search
 from pants_flashinfer.core.sites.model import Form, Kind, Site
-from pants_flashinfer.core.sites.scan import Query
+from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.values import as_specifier
 from pants_flashinfer.core.versions import Wanted, is_commit, parse_version
 from pants_flashinfer.core.write import Change, read
@@ -175,8 +175,9 @@ def _owning(
     source = f", as {main.path}:{main.site.line} states" if main and not wanted else ""
     lines = [
         f"is at {version}{source}.",
-        f"{_CONFIG}: it has a resolve of its own, `{resolve.name}`. That lock, {resolve.lock_path}, "
-        "decides the version, but it is not what your project installs from.",
+        f"{_CONFIG}: it has a resolve of its own, `{resolve.name}`. That lock "
+        f"({resolve.lock_path}) decides the version, but it is not what your project "
+        "installs from.",
     ]
     companions = []
     for member in sorted({each.site.member for each in stated} & set(facts.FLASHINFER.companions)):

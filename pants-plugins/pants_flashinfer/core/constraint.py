@@ -33,7 +33,7 @@ class Written(NamedTuple):
 
 @lru_cache(maxsize=256)
 def locate(declared: Declared, family: Family, data: bytes) -> tuple[Written, ...]:
-    """Where in `data`, the file at `declared.place`, the requirement is. Empty if it is computed."""
+    """Where in `data`, the file at `declared.place`, the requirement is, unless computed."""
     text = Text(Source(data).text)
     names = names_of(family)
     try:

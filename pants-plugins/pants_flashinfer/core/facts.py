@@ -57,7 +57,8 @@ JIT_CACHE_INDEXES = {
 
 class Gpu(NamedTuple):
     names: tuple[str, ...]
-    # The first toolkit that targets it, by NVIDIA's CUDA release notes. Thor and Spark ship with 13.
+    # The first toolkit that targets it, by NVIDIA's CUDA release notes. Spark is held to the
+    # one that it ships with.
     cuda: Version
     # The first tag that names its architecture, where that is a floor.
     flashinfer: Version = Version("0")

@@ -13,7 +13,8 @@ from pants_flashinfer.core.git import git
 from pants_flashinfer.core.mentions import mentioned
 from pants_flashinfer.core.sites.model import Kind
 from pants_flashinfer.core.sites.overrides import LONGEST_PATTERN, PLACEHOLDER, followed
-from pants_flashinfer.core.sites.scan import Query, Scan, scan
+from pants_flashinfer.core.sites.query import Query
+from pants_flashinfer.core.sites.scan import Scan, scan
 from pants_flashinfer.core.sites.source import Source, Text
 from pants_flashinfer.core.versions import WHOLE_VERSION, parse_version
 from pants_flashinfer.core.write import read

@@ -36,7 +36,7 @@ def _arguments(source: Source) -> Iterator[tuple[Text, Text | None]]:
 
 
 def build_args(pins: Sequence[Locked], cuda: Cuda | None, data: bytes) -> dict[str, str]:
-    """The variables, each as the Dockerfile's default spells it, and any ARG that names the version."""
+    """The variables and any ARG that names the version, each as its default spells it."""
     standard = variables(pins, cuda)
     source = Source(data)
     ignored = [marker.code for marker in markers(source) if marker.what == "ignore"]

@@ -14,9 +14,8 @@ from pants_flashinfer.core.sites.source import Source, Text
 from pants_flashinfer.core.versions import WHOLE_VERSION
 
 _VERSIONS = re.compile(WHOLE_VERSION)
-_NAME_BEFORE = re.compile(
-    r"""(?<![\w.-])([\w.-]+)(?:\[[\w,]*\])?\s?[=<>~!]=\s?$|(\w+_VERSION)="?$"""
-)
+# What the number belongs to, where the text just before it says so.
+_OWNER = re.compile(r"""(?<![\w.-])(?:[\w.-]+(?:\[[\w,]*\])?(?: ?== ?|[<>~!]=)|\w+_VERSION="?)$""")
 _LINES_AROUND = 3
 _NEARBY = 400
 
@@ -34,12 +33,8 @@ def mentioned(source: Source, version: Version, names: Names) -> Iterator[Text]:
         line = source.line(found.start)
         start = max(source.line_start(line - _LINES_AROUND), found.start - _NEARBY)
         end = min(source.line_start(line + _LINES_AROUND + 1), found.end + _NEARBY)
-        owner = _NAME_BEFORE.search(source.text[max(start, found.start - 80) : found.start])
-        of_another = (
-            owner
-            and owner[0].strip(" =<>~!") not in ("version", "")
-            and not names.mentioned_in(owner[0])
-        )
+        owner = _OWNER.search(source.text[max(start, found.start - 80) : found.start])
+        of_another = owner and not (names.mentioned_in(owner[0]) or "version" in owner[0])
         if names.mentioned_in(source.text[start:end]) and not of_another:
             yield found
 

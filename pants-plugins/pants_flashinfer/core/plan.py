@@ -207,9 +207,8 @@ def _mentions(project: Project, found: Survey, plan: Plan) -> Iterator[Mention]:
         for path in found.paths:
             data = contents.get(path) or read(project.root, path) or b""
             lines = edited.get(path, set())
-            if data.count(number) > len(lines) or (number in data and not lines):
-                if not excludes(before.pin, path):
-                    yield from mentions(path, data, before.version, names, lines)
+            if number in data and not excludes(before.pin, path):
+                yield from mentions(path, data, before.version, names, lines)
 
 
 def _notes(project: Project, plan: Plan, relocked: Collection[str]) -> Iterator[str]:
@@ -218,13 +217,11 @@ def _notes(project: Project, plan: Plan, relocked: Collection[str]) -> Iterator[
         was = parse_version(each.site.found)
         index = facts.extra_index(member, version) if member else None
         if index and was and not facts.extra_index(member, was):
-            yield f"{each.place} now needs the index {index}, where {member} {version} is published."
+            yield f"{each.place} now needs the index {index} for {member} {version}."
     edited = {each.place.path for each in plan.constraints}
     resolves = {pin.resolve for pin in project.pins if pin.lock_path in relocked}
     for declared in project.requirements:
-        if declared.written_in == "file" and declared.place.path in edited:
-            if declared.resolve not in resolves:
-                yield (
-                    f"{declared.place.path} also feeds the resolve `{declared.resolve}`. Run "
-                    f"`{project.command} generate-lockfiles --resolve={declared.resolve}`."
-                )
+        path, resolve = declared.place.path, declared.resolve
+        if declared.written_in == "file" and path in edited and resolve not in resolves:
+            relock = f"{project.command} generate-lockfiles --resolve={resolve}"
+            yield f"{path} also feeds the resolve `{resolve}`. Run `{relock}`."

@@ -23,12 +23,12 @@ _PLACEHOLDER = re.compile(
     r"(?<![${])\{(version|[A-Z][A-Z0-9_]*_(?:VERSION|GIT_REF|CUDA_TAG|INDEX_URL))\}"
 )
 _COMMENTS = {
-    "# {}": "bash bazel bzl cfg cmake conf dockerfile hcl in ini makefile mk py sh tf toml yaml yml",
+    "# {}": "bazel bzl cfg cmake conf dockerfile hcl ini makefile mk py sh tf toml yaml yml",
     "/* {} */": "c cc cpp css cu cuh go h hpp java js kt proto rs ts",
     "<!-- {} -->": "html md xml",
     ".. {}\n": "rst",
 }
-_MUST_COME_FIRST = re.compile(r"(?:(?:#!|<\?xml|# ?(?:syntax|escape|check) ?=).*\n)*")
+_MUST_COME_FIRST = re.compile(r"\A((?:(?:#!|<\?xml|# ?(?:syntax|escape|check) ?=).*\n)*)")
 
 
 def render(output: Output, pins: Sequence[Locked]) -> bytes:
@@ -57,7 +57,8 @@ def signed(text: str, path: str, address: str) -> str:
     for comment, suffixes in _COMMENTS.items():
         if suffix in suffixes.split():
             header = comment.format(f"{_SIGNATURE} from {_plain(address)}. Do not edit.")
-            return _MUST_COME_FIRST.sub(lambda first: f"{first[0]}{header}\n", text, count=1)
+            _, first, rest = _MUST_COME_FIRST.split(text, maxsplit=1)
+            return f"{first}{header}\n{rest}"
     return text
 
 

@@ -89,7 +89,7 @@ def plan_text(summary: dict[str, Any]) -> list[str]:
         change = f"{entry['from'] or 'any'} -> {entry['to']}"
         return "{path}:{line}".format(**entry), change, remark if entry[flag] else ""
 
-    sections = {
+    sections: dict[str, list[tuple[str, ...]]] = {
         "Constraint": [
             edited(each, "was_range", "(a range, now exact)") for each in summary["constraints"]
         ],

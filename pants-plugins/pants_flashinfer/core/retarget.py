@@ -82,7 +82,7 @@ def _refuse_early(
 
 
 def _in_same_repository(pin: Pin, constraints: Sequence[Declared], wanted: Wanted) -> Wanted:
-    """A bare commit belongs to the repository that the constraint already names, if it names one."""
+    """A bare commit belongs to the repository that the constraint already names, if any."""
     for declared in constraints if wanted.ref and not wanted.repository else ():
         url = parse_requirement(declared.text).url
         if url.startswith("git+") and project_name(declared.text) == pin.family.package:

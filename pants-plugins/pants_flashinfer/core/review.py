@@ -12,7 +12,8 @@ from pants_flashinfer.core.image_checks import image_findings
 from pants_flashinfer.core.images import fill
 from pants_flashinfer.core.model import Image, Locked, Project
 from pants_flashinfer.core.sites.model import Kind, Site
-from pants_flashinfer.core.sites.scan import Query, scan
+from pants_flashinfer.core.sites.query import Query
+from pants_flashinfer.core.sites.scan import scan
 from pants_flashinfer.core.survey import Survey, assign
 from pants_flashinfer.core.verdict import Verdict, judge
 from pants_flashinfer.core.write import Change

@@ -14,7 +14,8 @@ from pants_flashinfer.core.findings import Place, error
 from pants_flashinfer.core.listing import list_files
 from pants_flashinfer.core.sites.formats import reader_for
 from pants_flashinfer.core.sites.model import Kind
-from pants_flashinfer.core.sites.scan import Query, Scan, is_binary, scan
+from pants_flashinfer.core.sites.query import Query
+from pants_flashinfer.core.sites.scan import Scan, is_binary, scan
 from pants_flashinfer.core.write import is_leftover, real_path
 
 LARGEST_FILE = 16 * 2**20

@@ -12,7 +12,8 @@ from pants_flashinfer.core.globs import matches
 from pants_flashinfer.core.model import Pin, Project
 from pants_flashinfer.core.search import search
 from pants_flashinfer.core.sites.model import Kind, Site
-from pants_flashinfer.core.sites.scan import Query, Scan
+from pants_flashinfer.core.sites.query import Query
+from pants_flashinfer.core.sites.scan import Scan
 from pants_flashinfer.core.sites.source import Source
 from pants_flashinfer.core.versions import project_name
 from pants_flashinfer.core.write import is_leftover, read

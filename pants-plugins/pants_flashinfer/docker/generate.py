@@ -1,7 +1,8 @@
 """Generates the `docker_image` targets.
 
 Pants has no hook for build args, so they are fields of the generated targets. Generators run
-before `generate-lockfiles` does, so this must survive a missing lock. `guard` then refuses to build.
+before `generate-lockfiles` does, so this must survive a missing lock. It is `guard` that then
+refuses to build.
 """
 
 from __future__ import annotations
@@ -36,7 +37,7 @@ from pants_flashinfer.docker.target_types import (
     PinDockerfilesTarget,
     PinDockerImagesTargetGenerator,
 )
-from pants_flashinfer.fields import ImageField, pin_addresses, place_of
+from pants_flashinfer.fields import ImageField, pin_addresses, pins_of, place_of
 from pants_flashinfer.pin_targets import PinTargetGenerator
 from pants_flashinfer.rules.project import lock_at, read_files
 
@@ -129,7 +130,7 @@ async def generate_from_pin_docker_images(
 ) -> GeneratedTargets:
     generator, template = request.generator, request.template
     child = request.template_address.create_generated
-    addresses = tuple(address.spec for address in pin_addresses(generator))
+    addresses = pins_of(generator)
     pins = await _locked(generator, python_setup)
     targets: list[Target] = []
     for name, cuda in generator.variants().items():

@@ -18,7 +18,7 @@ from pants_flashinfer.core.findings import Finding, printable
 from pants_flashinfer.core.model import Project
 from pants_flashinfer.core.review import review, what_was_checked
 from pants_flashinfer.core.survey import survey
-from pants_flashinfer.fields import PinField, image_of
+from pants_flashinfer.fields import pins_of
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,15 @@ class PinFieldSet(FieldSet):
 
     required_fields = ()
 
+    pins: tuple[str, ...]
+
+    @classmethod
+    def create(cls, tgt: Target) -> PinFieldSet:
+        return cls(address=tgt.address, pins=pins_of(tgt))
+
     @classmethod
     def opt_out(cls, tgt: Target) -> bool:
-        return not (tgt.has_field(PinField) or image_of(tgt))
+        return not pins_of(tgt)
 
 
 class CheckPinsRequest(CheckRequest):
@@ -38,7 +44,7 @@ class CheckPinsRequest(CheckRequest):
     tool_id = tool_name
 
 
-def annotations(findings: Iterable[Finding], environment: Mapping[str, str]) -> list[str]:
+def github_annotations(findings: Iterable[Finding], environment: Mapping[str, str]) -> list[str]:
     in_actions = environment.get("GITHUB_ACTIONS") == "true"
     return [finding.annotation() for finding in findings] if in_actions else []
 
@@ -51,10 +57,10 @@ async def check_pins(
     # The search reads files that the engine does not watch, so it must run in every run.
     _: RunId,
 ) -> CheckResults:
-    pins = project.pins_of(field_set.address.spec for field_set in request.field_sets)
+    pins = {pin for field_set in request.field_sets for pin in field_set.pins}
     result = review(project, survey(project), pins)
     findings = result.findings
-    lines = [*map(str, findings), *annotations(findings, environment)]
+    lines = [*map(str, findings), *github_annotations(findings, environment)]
     if not result.exit_code:
         lines += what_was_checked(project, result, pins)
     report = CheckResult(result.exit_code, printable("\n".join(lines)), "")

@@ -21,6 +21,7 @@ from pants.engine.fs import CreateDigest, FileContent
 from pants.engine.rules import collect_rules, rule
 from pants.engine.target import AllTargets, GeneratedSources, GenerateSourcesRequest
 from pants.engine.unions import UnionRule
+from pants.source.source_root import NoSourceRootError
 from pants.util.meta import classproperty
 
 from pants_flashinfer import compat
@@ -88,7 +89,10 @@ async def map_generated_modules(
     for target in targets:
         if isinstance(target, PinPythonModuleTarget):
             output = target.to_output()
-            stripped = await compat.without_source_root(output.path)
+            try:
+                stripped = await compat.without_source_root(output.path)
+            except NoSourceRootError:
+                continue  # Nothing can import it, but an image can still run it.
             # `python_sources` also owns a checked-in module. Two implementations of one import are
             # ambiguous, but an implementation and a stub are both inferred.
             kind = ModuleProviderType.TYPE_STUB if output.checked_in else ModuleProviderType.IMPL

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import Enum
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pants.backend.python.subsystems.repos import PythonRepos
@@ -15,11 +14,9 @@ from pants.core.goals.generate_lockfiles import GenerateLockfilesSubsystem
 from pants.engine.console import Console
 from pants.engine.env_vars import CompleteEnvironmentVars
 from pants.engine.fs import Workspace
-from pants.engine.goal import Goal, GoalSubsystem
+from pants.engine.goal import Goal
 from pants.engine.rules import collect_rules, goal_rule
 from pants.option.global_options import GlobalOptions
-from pants.option.option_types import BoolOption, EnumOption, StrOption
-from pants.util.strutil import help_text
 
 from pants_flashinfer import compat
 from pants_flashinfer.core import report
@@ -30,40 +27,12 @@ from pants_flashinfer.core.review import review, what_was_checked
 from pants_flashinfer.core.survey import survey
 from pants_flashinfer.core.versions import Wanted
 from pants_flashinfer.core.write import Change, real_paths, write_all
+from pants_flashinfer.fields import pins_of
 from pants_flashinfer.rules.bump import bump
-from pants_flashinfer.rules.check import annotations
+from pants_flashinfer.rules.check import github_annotations
 from pants_flashinfer.rules.init import init
 from pants_flashinfer.rules.project import empty_project, load_project
-
-
-class Format(Enum):
-    text = "text"
-    json = "json"
-
-
-class PinSubsystem(GoalSubsystem):
-    name = "pin"
-    help = help_text(
-        """
-        Make every statement of a pinned version agree with the lockfile.
-
-        With no targets it covers every pin. It writes all of its files or none, then reports what
-        `check` would still find, and exits as `check` would.
-        """
-    )
-
-    to = StrOption(
-        default=None,
-        metavar="<version>",
-        help="First edit the constraint to this version, commit or git URL, and relock.",
-    )
-    init = BoolOption(
-        default=False,
-        help="Adopt this repository: write a `flashinfer_pin` at the version that it states.",
-    )
-    dry_run = BoolOption(default=False, help="Print the diff, and write nothing.")
-    list = BoolOption(default=False, help="List every site, and write nothing.")
-    format = EnumOption(default=Format.text, help="How to print the list or the summary.")
+from pants_flashinfer.subsystem import Format, PinSubsystem
 
 
 class PinGoal(Goal):
@@ -94,8 +63,11 @@ async def _selected(project: Project, specs: Specs) -> set[str]:
         raise PinError(f"this repository declares no pin. Run `{project.command} pin --init`.")
     if not specs:
         return {pin.address for pin in project.pins}
-    selected = project.pins_of(address.spec for address in await compat.addresses_of(specs))
-    if not selected & {pin.address for pin in project.pins}:
+    addresses = set(await compat.addresses_of(specs))
+    selected = {address.maybe_convert_to_target_generator().spec for address in addresses}
+    selected.update(*(pins_of(t) for t in await compat.all_targets() if t.address in addresses))
+    selected &= {pin.address for pin in project.pins}
+    if not selected:
         choices = ", ".join(pin.address for pin in project.pins)
         raise PinError(f"those targets have no pin. Name one of {choices}, or none for all.")
     return selected
@@ -154,9 +126,14 @@ async def _run(
 
     _write(workspace, project.root, plan.changes, plan.leftovers)
     # Only a bump, or a site among an image's build args, changes what the targets say.
-    if not (wanted or {each.path for each in plan.sites} & {i.place.path for i in project.images}):
+    rewritten = {each.path for each in plan.sites}
+    options_changed = any(path.startswith("pants.") for path in rewritten)
+    if not (wanted or options_changed or rewritten & {i.place.path for i in project.images}):
         return _Outcome(lines, summary, plan.lasting)
     project = await load_project(python_setup, global_options)
+    if options_changed:
+        # Pants reads its options once in a run, so `[docker].build_args` is still the old one.
+        project = replace(project, images=tuple(replace(i, supplied=()) for i in project.images))
     pins |= plan.after.keys()
     result = review(project, survey(project), pins)
     checked = [] if result.exit_code else what_was_checked(project, result, pins)
@@ -166,7 +143,7 @@ async def _run(
 def _print(
     console: Console, outcome: _Outcome, format: Format, environment: Mapping[str, str]
 ) -> None:
-    findings = [*map(str, outcome.findings), *annotations(outcome.findings, environment)]
+    findings = [*map(str, outcome.findings), *github_annotations(outcome.findings, environment)]
     if format is Format.json:
         data = outcome.data
         if isinstance(data, dict):

@@ -73,6 +73,16 @@ async def _lock_with_least_movement(job: _Job, held: dict[str, Package]) -> dict
         return free
 
 
+async def _lock_or_name_the_cause(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
+    try:
+        return await _lock_with_least_movement(job, held)
+    except PinError:
+        if compat.is_uv(job.request) and len(job.family) > 1:
+            # uv may blame a companion for a version that does not exist at all.
+            await _lock(replace(job, roots=job.family[:1]), {})
+        raise
+
+
 async def relock(
     root: str, retargeted: Sequence[Retargeted], old: Lock | PinError, custom_command: str | None
 ) -> Relocked:
@@ -81,8 +91,8 @@ async def relock(
     requests = await compat.lock_requests(pin.resolve)
     if not requests:
         raise PinError(
-            f"Pants does not generate the lockfile of `{pin.resolve}`. Set `[python].enable_resolves` "
-            "and `[python].resolves_generate_lockfiles`, or edit the constraint and lock it yourself."
+            f"Pants does not generate the lockfile of `{pin.resolve}`. Turn on `enable_resolves` "
+            "and `resolves_generate_lockfiles` in `[python]`, or lock it yourself."
         )
     request = requests[0]
     family = [
@@ -91,16 +101,19 @@ async def relock(
         for declared in each.requirements
         if declared.written_in != "constraints file"
     ]
+    # pip names only the first requirement that it cannot find, and that should be the main one.
+    family.sort(key=lambda text: project_name(text) != pin.family.package)
     others = [text for text in request.requirements if not pin.family.has(project_name(text))]
     options = compat.LockOptions(custom_command, sync=isinstance(old, Lock))
-    job = _Job(request, options, pin.lock_path, family, sorted({*others, *family}))
+    job = _Job(request, options, pin.lock_path, family, list(dict.fromkeys([*family, *others])))
     held = {}
-    if isinstance(old, Lock) and not compat.keeps_versions(request):
+    # uv keeps other packages in place by itself.
+    if isinstance(old, Lock) and not compat.is_uv(request):
         moving = [package.name for package in old.packages if pin.family.has(package.name)]
         held = holds.holdable(old, job.roots, moving)
     paths = pin.lock_path, metadata_path(pin.lock_path)
     before = {path: read(root, path) for path in paths}
     logger.info(f"Locking the resolve `{pin.resolve}` with {', '.join(map(redact, family))}.")
-    files = await _lock_with_least_movement(job, held)
+    files = await _lock_or_name_the_cause(job, held)
     changes = [Change(path, before[path], files[path]) for path in paths if path in files]
     return Relocked(pin.lock_path, old, changes)

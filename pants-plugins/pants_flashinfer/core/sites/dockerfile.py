@@ -14,7 +14,8 @@ from pants_flashinfer.core.sites.source import Text
 
 _COMMENT_LINE = re.compile(r"(?m)^[ \t]*#.*")
 _INSTRUCTION = re.compile(
-    r"(?m)^[ \t]*(?:(?i:ONBUILD)[ \t]+)?(?P<keyword>[A-Za-z]+)(?P<rest>(?:.*\\[ \t]*\n(?:[ \t]*\n)*)*.*)"
+    r"(?m)^[ \t]*(?:(?i:ONBUILD)[ \t]+)?(?P<keyword>[A-Za-z]+)"
+    r"(?P<rest>(?:.*\\[ \t]*\n(?:[ \t]*\n)*)*.*)"
 )
 _CONTINUATION = re.compile(r"\\[ \t]*\n\s*")
 _FLAGS = re.compile(r"\A(?:\s+--\S+)+")
@@ -63,8 +64,9 @@ def read(text: Text, names: Names) -> Iterator[Hit]:
             if keyword == "ENV" and len(pairs) == 2 and pairs[0][1] is None:
                 pairs = [(pairs[0][0], words(arguments)[1])]
             for name, value in pairs:
-                if value is not None:
-                    yield from shell.assignment(name.unquoted().value, value)
+                for hit in shell.assignment(name.unquoted().value, value) if value else ():
+                    # A commit in a label records a build. It does not choose one.
+                    yield hit.of_other_code() if keyword == "LABEL" else hit
         elif keyword in ("ADD", "COPY"):
             for word in words(arguments):
                 is_image = word.value.startswith("--from=") and ":" in word.value

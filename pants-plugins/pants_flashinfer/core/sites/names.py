@@ -88,7 +88,7 @@ class Names:
         """These names, plus any variable that `text` uses for this version and no other."""
         if "==$" not in text and "=={" not in text:
             return self
-        ours, theirs = set(), set()
+        ours, theirs = set[str](), set[str]()
         for package, variable in _USED_AS_VERSION.findall(text):
             (ours if self.member(package) else theirs).add(variable)
         names = copy.copy(self)

@@ -5,20 +5,15 @@ from __future__ import annotations
 import codecs
 import posixpath
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from pants_flashinfer.core import facts
-from pants_flashinfer.core.family import Family
 from pants_flashinfer.core.findings import Finding, Place, error, warning
-from pants_flashinfer.core.globs import matches
 from pants_flashinfer.core.lock import CONFLICT
-from pants_flashinfer.core.model import Pin
 from pants_flashinfer.core.sites import foreign, formats, line_files, overrides
 from pants_flashinfer.core.sites.model import BESIDE_HASH, Hit, Kind, Site
-from pants_flashinfer.core.sites.names import Names, Role, names_of
+from pants_flashinfer.core.sites.names import Names, Role
+from pants_flashinfer.core.sites.query import Follow, Query
 from pants_flashinfer.core.sites.source import Source, Text, Unreadable
 from pants_flashinfer.core.versions import parse_version
 
@@ -28,65 +23,11 @@ _NAMED_DIGEST = re.compile(
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
-class Follow(NamedTuple):
-    pin: str
-    glob: str
-    pattern: str
-
-
 class Scan(NamedTuple):
     sites: tuple[Site, ...] = ()
     # Each with the package that it is about.
     problems: tuple[tuple[str, Finding], ...] = ()
     followed: frozenset[Follow] = frozenset()
-
-
-@dataclass(frozen=True)
-class Query:
-    """What to look for. It leaves out the versions, so that its answers outlive a bump."""
-
-    families: tuple[Family, ...]
-    # Each pin's address, package and folder.
-    pins: tuple[tuple[str, str, str], ...] = ()
-    follows: tuple[Follow, ...] = ()
-
-    @classmethod
-    def of(cls, pins: Iterable[Pin]) -> Query:
-        pins = list(pins)
-        families: dict[str, Family] = {}
-        for pin in pins:
-            known = families.setdefault(pin.family.package, pin.family)
-            families[known.package] = replace(
-                known,
-                companions=tuple(dict.fromkeys((*known.companions, *pin.family.companions))),
-                aliases=tuple(dict.fromkeys((*known.aliases, *pin.family.aliases))),
-            )
-        return cls(
-            tuple(families.values()),
-            tuple((pin.address, pin.family.package, pin.directory) for pin in pins),
-            tuple(Follow(pin.address, *follow) for pin in pins for follow in pin.follow),
-        )
-
-    @cached_property
-    def names(self) -> list[Names]:
-        return [names_of(family) for family in self.families]
-
-    @cached_property
-    def needles(self) -> list[bytes]:
-        needles = {needle for names in self.names for needle in names.needles}
-        return [needle.encode() for needle in (*needles, overrides.MARKER_NEEDLE)]
-
-    @cached_property
-    def packages(self) -> dict[str, str]:
-        return {address: package for address, package, _ in self.pins}
-
-    def follows_in(self, path: str) -> list[Follow]:
-        folders = {address: folder for address, _, folder in self.pins} if self.follows else {}
-        return [f for f in self.follows if matches(f.glob, folders[f.pin], path)]
-
-    def could_match(self, path: str, data: bytes) -> bool:
-        haystack = data.lower() + path.lower().encode(errors="replace")
-        return any(needle in haystack for needle in self.needles)
 
 
 def is_binary(data: bytes) -> bool:

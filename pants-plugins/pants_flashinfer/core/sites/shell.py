@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
 
 from pants_flashinfer.core.sites import values
@@ -105,7 +105,7 @@ class Shell:
         return held + [Hit(text).held(_TESTED) for text in tested]
 
     def _tested_versions(
-        self, commands: Sequence[Command], installed: set[object]
+        self, commands: Sequence[Command], installed: Collection[object]
     ) -> Iterator[Text]:
         for before, command in zip([Command(), *commands], commands):
             if not _TESTS.fullmatch(_head(command)) or _installs_from(command.words) is not None:

@@ -27,7 +27,8 @@ _RECORD_WORDS = {"timestamp", "latency", "throughput", "elapsed", "results", "me
 _RECORD_KEYS = {"date", "created_at", "generated_at", "device_name", "gpu_name"}
 _IGNORED_KEYS = {"options", "choices", "enum", "exclude", "ignore", "paths"}
 _QUOTED_DEFAULT = re.compile(
-    rf"(?i:default(?:s to| is|:|=)?)\s{{0,9}}[`'\"]?({NIGHTLY_TAG}|v?{WHOLE_VERSION}|[0-9a-f]{{40}})"
+    rf"(?i:default(?:s to| is|:|=)?)\s{{0,9}}[`'\"]?"
+    rf"({NIGHTLY_TAG}|v?{WHOLE_VERSION}|[0-9a-f]{{40}})"
 )
 
 

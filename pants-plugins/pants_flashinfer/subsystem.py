@@ -1,0 +1,39 @@
+"""The options of the `pin` goal."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+from pants.engine.goal import GoalSubsystem
+from pants.option.option_types import BoolOption, EnumOption, StrOption
+from pants.util.strutil import help_text
+
+
+class Format(Enum):
+    text = "text"
+    json = "json"
+
+
+class PinSubsystem(GoalSubsystem):
+    name = "pin"
+    help = help_text(
+        """
+        Make every statement of a pinned version agree with the lockfile.
+
+        With no targets it covers every pin. It writes all of its files or none, then reports what
+        `check` would still find, and exits as `check` would.
+        """
+    )
+
+    to = StrOption(
+        default=None,
+        metavar="<version>",
+        help="First edit the constraint to this version, commit or git URL, and relock.",
+    )
+    init = BoolOption(
+        default=False,
+        help="Adopt this repository: write a `flashinfer_pin` at the version that it states.",
+    )
+    dry_run = BoolOption(default=False, help="Print the diff, and write nothing.")
+    list = BoolOption(default=False, help="List every site, and write nothing.")
+    format = EnumOption(default=Format.text, help="How to print the list or the summary.")
