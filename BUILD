@@ -6,14 +6,13 @@ flashinfer_pin(
     follow={"src/server/kernels.py": ['TUNED_FOR = "{version}"']},
 )
 
-files(
-    name="plugin-sources",
-    sources=["pyproject.toml", "README.md", "pants-plugins/**/*.py", "pants-plugins/**/py.typed"],
-)
+python_sources(name="plugin", sources=["pants-plugins/**/*.py"])
+
+files(name="packaging", sources=["pyproject.toml", "README.md", "pants-plugins/**/py.typed"])
 
 python_distribution(
     name="wheel",
-    dependencies=[":plugin-sources"],
+    dependencies=[":packaging", ":plugin"],
     provides=python_artifact(name="pants-flashinfer"),
     generate_setup=False,
     sdist=False,

@@ -63,15 +63,22 @@ def test_what_contradicts_the_lock_is_not_built(pinned, fields, options, words):
 
 
 def test_build_args_that_are_sites_move_with_a_bump(pinned):
-    images = (
-        'pin_docker_images(pin="//:flashinfer", '
-    images += 'extra_build_args=["FLASHINFER_GIT_REF=v0.6.4"])'
-    )
+    fields = 'extra_build_args=["FLASHINFER_GIT_REF=v0.6.4"]'
+    images = f'pin_docker_images(pin="//:flashinfer", {fields})'
     config = pinned.read("pants.toml") + '[docker]\nbuild_args = ["FLASHINFER_VERSION=0.6.4"]\n'
     pinned.write({"docker/BUILD": images, "docker/Dockerfile": "FROM scratch\n"})
     pinned.write({"pants.toml": config})
     pinned.ok("pin", "--to=0.6.12")
     pinned.ok("check", "::")
+
+
+def test_images_in_one_folder_are_packaged_together(pinned, python_image):
+    fields = f'pin="//:flashinfer", source=None, instructions=["FROM {python_image}"]'
+    build = f'pin_docker_images(name="pants-flashinfer-test-a", cuda=["13.0"], {fields})\n'
+    build += f'pin_docker_images(name="pants-flashinfer-test-b", cuda=["13.0"], {fields})\n'
+    pinned.write({"docker/BUILD": build})
+    pinned.ok("package", "::")
+    assert len(list(pinned.root.glob("dist/docker/*.docker-info.json"))) == 2
 
 
 def test_a_drifted_dockerfile_is_not_built(pinned):

@@ -23,6 +23,7 @@ from pants.backend.docker.target_types import (
     DockerImageTarget,
 )
 from pants.backend.python.subsystems.setup import PythonSetup
+from pants.engine.addresses import Address
 from pants.engine.rules import collect_rules, rule
 from pants.engine.target import GeneratedTargets, GenerateTargetsRequest, Target
 from pants.engine.unions import UnionMembership, UnionRule
@@ -98,6 +99,22 @@ async def _supplied(
     ]
 
 
+def variant_stem(address: Address) -> str:
+    """`runtime.cu130`: a file name that no other variant in the folder has."""
+    parts = address.target_name, address.generated_name, *address.parameters.values()
+    return re.sub(r"[^\w.-]", "_", ".".join(parts))
+
+
+def _output_path(image: Target, chosen: str | None, variants: int) -> str:
+    """Pants's default would be `cu130.docker-info.json` for every generator in a folder."""
+    if chosen:
+        folder, name = posixpath.split(chosen)
+        own = f"{image.address.generated_name}.{name}"
+        return chosen if variants == 1 else posixpath.join(folder, own)
+    folder = image.address.spec_path.replace("/", ".")
+    return posixpath.join(folder, f"{variant_stem(image.address)}.docker-info.json")
+
+
 def _names(image: Target, arguments: Mapping[str, str], options: DockerOptions) -> Iterator[str]:
     """Each name and tag, as far as it is known before the build."""
     folder = image.address.spec_path
@@ -133,7 +150,8 @@ async def generate_from_pin_docker_images(
     addresses = pins_of(generator)
     pins = await _locked(generator, python_setup)
     targets: list[Target] = []
-    for name, cuda in generator.variants().items():
+    variants = generator.variants()
+    for name, cuda in variants.items():
         plain = DockerImageTarget(dict(template), child(name), unions)
         path, dockerfile = await read_dockerfile(plain)
         ours = images.build_args(pins, cuda, dockerfile) if pins else {}
@@ -145,6 +163,7 @@ async def generate_from_pin_docker_images(
         fields = {
             "image_tags": [images.default_tag(pins[0], cuda) if pins else f"unlocked-{name}"],
             **template,
+            "output_path": _output_path(plain, template.get("output_path"), len(variants)),
             "extra_build_args": [
                 *(each for each in theirs if each.partition("=")[0] not in ours),
                 *(f"{key}={value}" for key, value in ours.items()),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -27,7 +26,7 @@ from pants_flashinfer.core.findings import PinError
 from pants_flashinfer.core.model import Project
 from pants_flashinfer.core.render import signed
 from pants_flashinfer.core.review import refuse_unbuildable
-from pants_flashinfer.docker.generate import read_dockerfile, users_arguments
+from pants_flashinfer.docker.generate import read_dockerfile, users_arguments, variant_stem
 from pants_flashinfer.docker.target_types import FilledDockerfileSourceField
 from pants_flashinfer.fields import ImageField, image_of
 
@@ -84,9 +83,7 @@ async def generate_filled_dockerfiles(
         }
         filled = images.fill(dockerfile, {**arguments, **dict(image.build_args)})
         text = signed(filled.decode("utf-8-sig", "surrogateescape"), "Dockerfile", image.address)
-        parts = address.target_name, address.generated_name, *address.parameters.values()
-        folder = re.sub(r"[^\w.-]", "_", ".".join(parts))
-        path = posixpath.join(address.spec_path, folder, "Dockerfile")
+        path = posixpath.join(address.spec_path, variant_stem(address), "Dockerfile")
         files.append(FileContent(path, text.encode(errors="surrogateescape")))
     return GeneratedSources(await compat.snapshot_of(CreateDigest(files)))
 
