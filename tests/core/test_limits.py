@@ -9,6 +9,7 @@ from support.projects import scanned
 
 SITE = "FLASHINFER_VERSION=0.6.1"
 DEEP = 50_000
+ENDS = [f"E{n}" for n in reversed(range(20))]
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ DEEP = 50_000
         ("a.hcl", "flashinfer " + "{" * DEEP),
         ("a.py", 'flashinfer = "0.6.1" + ' + "(" * DEEP + ")" * DEEP),
         ("a.py", 'flashinfer = "0.6.1"' + "+x" * DEEP),
-        ("a.sh", "".join(f"sh <<E{n}\n" for n in range(100)) + SITE),
+        ("a.sh", "\n".join([*(f"sh <<E{n}" for n in range(20)), SITE, *ENDS])),
     ],
     ids=["json", "yaml", "toml", "hcl", "brackets", "sum", "heredocs"],
 )

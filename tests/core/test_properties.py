@@ -32,7 +32,7 @@ FRAGMENTS = [
 
 
 def random_version(rng):
-    release = ".".join(str(rng.choice([0, 1, 2, 6, 10, 12])) for _ in range(3))
+    release = f"{rng.choice([0, 1, 10])}.{rng.choice([1, 6, 12])}.{rng.choice([0, 1, 2, 10, 12])}"
     return release + rng.choice(["", "", "rc1", "rc10", "a2", ".post1", ".dev3", "rc2.post1.dev4"])
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pants_flashinfer.core.sites import values
 from pants_flashinfer.core.sites.model import BESIDE_HASH, Hit
 from pants_flashinfer.core.sites.names import Names
-from pants_flashinfer.core.sites.shell import Shell
+from pants_flashinfer.core.sites.shell import LIVE_FILE, Shell
 from pants_flashinfer.core.sites.shell_syntax import HEREDOC, heredoc_body, statements
 from pants_flashinfer.core.sites.source import Text
 
@@ -52,7 +52,9 @@ def read(text: Text, names: Names) -> Iterator[Hit]:
     for keyword, arguments in instructions(text):
         if keyword in ("FROM", "WORKDIR"):
             workdir = arguments.value.strip() if keyword == "WORKDIR" else ""
-        if keyword == "RUN" and ("git" in arguments.value or names.mentioned_in(arguments.value)):
+        if keyword in ("RUN", "CMD", "ENTRYPOINT") and (
+            "git" in arguments.value or names.mentioned_in(arguments.value)
+        ):
             shell.checkouts.enter(workdir)
             yield from shell.read_as_one(_as_shell(arguments))
         elif not names.mentioned_in(arguments.value):
@@ -68,6 +70,13 @@ def read(text: Text, names: Names) -> Iterator[Hit]:
                     # A commit in a label records a build. It does not choose one.
                     yield hit.of_other_code() if keyword == "LABEL" else hit
         elif keyword in ("ADD", "COPY"):
+            for command in next(statements(arguments)):
+                if (
+                    command.heredoc
+                    and command.words
+                    and LIVE_FILE.fullmatch(command.words[-1].value)
+                ):
+                    yield from shell.read(command.heredoc)
             for word in words(arguments):
                 is_image = word.value.startswith("--from=") and ":" in word.value
                 for hit in (values.image if is_image else values.url)(word, names):

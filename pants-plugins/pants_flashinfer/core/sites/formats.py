@@ -55,7 +55,7 @@ _BY_EXTENSION: dict[str, Reader] = {
         ("toml", data_files.read_toml),
         ("json jsonc", data_files.read_json),
         ("yaml yml", _read_yaml),
-        ("sh bash zsh ksh bats sbatch slurm", _read_shell),
+        ("sh bash zsh ksh bats def sbatch slurm", _read_shell),
         ("env envrc cfg ini conf properties mk make just ps1 bat cmd", line_files.read_settings),
         ("cmake", cmake.read),
         ("hcl tf tfvars", hcl.read),

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pants_flashinfer.core.sites import values
 from pants_flashinfer.core.sites.model import BESIDE_HASH, Hit
 from pants_flashinfer.core.sites.names import Names
-from pants_flashinfer.core.sites.shell import Shell, Trust
+from pants_flashinfer.core.sites.shell import Shell, Trust, is_prose
 from pants_flashinfer.core.sites.source import Text
 
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#.*|^[ \t]*(?:;|//).*")
@@ -43,8 +43,15 @@ def read_if_requirements(text: Text, names: Names) -> Iterator[Hit]:
 
 def read_settings(text: Text, names: Names) -> Iterator[Hit]:
     shell = Shell(names, Trust.VALUE)
+    in_prose = False
     for line in _lines(text):
         setting = _SETTING.fullmatch(line.value)
+        if not line.value[0].isspace():
+            in_prose = bool(setting and is_prose(setting["name"]))
+        # Make runs each line of a recipe in a shell of its own.
+        shell.checkouts.enter("")
+        if in_prose:
+            continue
         if setting and (hits := shell.assignment(setting["name"], _value(line, setting))):
             yield from hits
         elif not setting or line.value.startswith("\t"):

@@ -35,7 +35,7 @@ _ROLES = {
     Role.REPOSITORY: _vocabulary("repo repository url remote"),
 }
 _NEUTRAL = _vocabulary(
-    "arg build ci current default docker env expected git id locked package pinned pip pkg py "
+    "arg build ci current default docker env expected git id llm locked package pinned pip pkg py "
     "pypi python source src str string target tarball upstream use wheel whl"
 )
 # A name with one of these is a floor, a ceiling or history, whatever else it says.
@@ -45,6 +45,11 @@ _ANOTHER_VERSION = _vocabulary(
     "known last latest least legacy lowest max maximum min minimal minimum mock needs new newer "
     "next no not old older oldest prev previous required requires rocm since skip supported "
     "tested tuned unsupported until"
+)
+# The fewer words that say so of a whole list or table. `requires` and `legacy` do not.
+_OTHER_VERSIONS = _vocabulary(
+    "bad banned baseline blacklist blocked blocklist broken buggy changelog deprecated excluded "
+    "fake history incompatible max maximum min minimum mock prev previous unsupported"
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _LONGEST_NAME = 200
@@ -57,6 +62,10 @@ _USED_AS_VERSION = re.compile(
 def words(name: str) -> tuple[str, ...]:
     """`FlashInferVersion`, `flashinfer-version` and `FLASHINFER_VERSION` are all split up."""
     return tuple(word.lower() for word in _WORD.findall(name[:_LONGEST_NAME]))
+
+
+def holds_other_versions(name: str) -> bool:
+    return not _OTHER_VERSIONS.isdisjoint(words(name))
 
 
 def repository_key(url: str) -> str:
@@ -143,7 +152,15 @@ class Names:
             return None if before or after else role
         if not all(map(_is_plain, after)) or not _ANOTHER_VERSION.isdisjoint(before):
             return None
-        return role if self.family.distinctive or all(map(_is_plain, before)) else None
+        # One word can be a project's name. More describe a feature, unless they are a domain.
+        strange = sum(not _is_plain(word) for word in before)
+        allowed = (len(before) if "." in name else 1) if self.family.distinctive else 0
+        return role if strange <= allowed else None
+
+    def is_prefixed(self, name: str) -> bool:
+        """Whether a name that has a role starts with a word of unknown meaning."""
+        prefix, *rest = self._alias.split(name.lower(), maxsplit=1)
+        return bool(rest) and not all(map(_is_plain, words(prefix)))
 
 
 def _is_plain(word: str) -> bool:

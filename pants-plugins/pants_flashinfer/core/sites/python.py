@@ -5,8 +5,10 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from pants_flashinfer.core.sites import tree
+from pants_flashinfer.core.sites.data_files import read_toml
 from pants_flashinfer.core.sites.model import Hit, Kind
 from pants_flashinfer.core.sites.names import Names, words
 from pants_flashinfer.core.sites.python_syntax import Module, dotted_name
@@ -22,7 +24,11 @@ _ONLY_TALKS = re.compile(
 # Calls that pair a name with its default.
 _NAMES_A_DEFAULT = {"get", "getenv", "setdefault", "env", "add_argument", "option"}
 _CHECK_WORDS = {"assert", "check", "ensure", "least", "min", "minimum", "require", "verify"}
+_ASKING_WORDS = {"available", "can", "exists", "has", "is", "should", "supported", "supports"}
 _NOT_A_MINIMUM = {"max", "maximum", "most", "below", "less", "lt", "skip", "warn", "not"}
+# PEP 723.
+_INLINE_METADATA = re.compile(r"(?m)^# /// script\n((?:#(?: .*)?\n){1,500}?)# ///$")
+_COMMENT_PREFIX = re.compile(r"(?m)^#")
 _DEFINITION = re.compile(r"(?m)^(?<=\n\n)(?:def |class |async def |@)")
 _STATED = re.compile(
     r"""["'](?:(?:nightly-v|v|[=<>~^]=?)?\d{1,9}\.\d[^"'\n]{0,40}|[0-9a-f]{7,40})["']"""
@@ -34,6 +40,8 @@ _WRAPPERS = {"Version", "parse", "str", "Requirement"}
 
 
 def read(text: Text, names: Names) -> Iterator[Hit]:
+    if script := "# /// script" in text.value and _INLINE_METADATA.search(text.value):
+        yield from read_toml(text.group(script, 1).blanked(_COMMENT_PREFIX), names)
     if not _could_state_a_version(text.value, names):
         return
     try:
@@ -90,7 +98,19 @@ class _Reader:
 
     def _target(self, node: ast.AST) -> str:
         key = self._module.string(node.slice) if isinstance(node, ast.Subscript) else None
-        return key.value if key else dotted_name(node).rpartition(".")[2]
+        name = key.value if key else dotted_name(node).rpartition(".")[2]
+        # `MLA_FLASHINFER_VERSION` is a feature gate if something is ordered against it.
+        is_gate = self._names.is_prefixed(name) and name in self._ordered
+        return "" if is_gate else name
+
+    @cached_property
+    def _ordered(self) -> set[str]:
+        return {
+            dotted_name(part).rpartition(".")[2]
+            for node in ast.walk(self._module.tree)
+            if isinstance(node, ast.Compare) and not isinstance(node.ops[0], (ast.Eq, ast.NotEq))
+            for part in ast.walk(node)
+        }
 
     def _value(self, node: ast.AST | None) -> tree.Node:
         if isinstance(node, (ast.List, ast.Tuple, ast.Set)):
@@ -115,7 +135,7 @@ class _Reader:
 
     def _call(self, call: ast.Call) -> tree.Node:
         function = dotted_name(call.func).rpartition(".")[2]
-        if _ONLY_TALKS.fullmatch(function):
+        if _ONLY_TALKS.fullmatch(function) or _ASKING_WORDS.intersection(words(function)):
             return None
         arguments = [self._value(argument) for argument in call.args]
         if function in _WRAPPERS and len(arguments) == 1:

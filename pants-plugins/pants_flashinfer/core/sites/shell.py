@@ -10,7 +10,7 @@ from enum import Enum
 from pants_flashinfer.core.sites import values
 from pants_flashinfer.core.sites.checkouts import Checkouts
 from pants_flashinfer.core.sites.model import BESIDE_HASH, Hit, Kind
-from pants_flashinfer.core.sites.names import Names
+from pants_flashinfer.core.sites.names import Names, holds_other_versions
 from pants_flashinfer.core.sites.shell_syntax import Command, statements
 from pants_flashinfer.core.sites.source import Text, Unreadable
 from pants_flashinfer.core.versions import WHOLE_VERSION, parse_version
@@ -26,7 +26,7 @@ _TALKS = re.compile(
 _TESTS = re.compile(r"[ef]?grep|test|\[\[?|case|python[\d.]*")
 _FETCHES = re.compile(r"curl|wget|aria2c|tar|cp|mv|unzip")
 _PROSE = re.compile(r"[A-Z][a-z]+[:,]?|please|try|use|see|then|or|to")
-_LIVE_FILE = re.compile(r".*(?:\.(?:txt|in|env|sh|cfg|toml)|Dockerfile.*|GITHUB_(?:ENV|OUTPUT)\}?)")
+LIVE_FILE = re.compile(r".*(?:\.(?:txt|in|env|sh|cfg|toml)|Dockerfile.*|GITHUB_(?:ENV|OUTPUT)\}?)")
 _RUNS_NEXT_WORD = re.compile(r"-[a-z]*c|eval|--?command")
 _ESCAPED_NEWLINE = re.compile(r"\\n")
 _QUOTE_AT_END = re.compile(r"""^\\?['"]|\\?['"]$""")
@@ -38,6 +38,7 @@ _PROSE_NAMES = re.compile(
     r"title|usage|warning)s?_*$"
 )
 _VERSIONS = re.compile(WHOLE_VERSION)
+_VERSION_OF = re.compile(r"""\b(\w{1,80})\.__version__|version\(\\?["']([\w.-]+)""")
 _DEEPEST = 8
 _TESTED = "the command that installs it also tests for that version"
 
@@ -116,6 +117,8 @@ class Shell:
                 continue
             versions = [version for text in texts for version in text.find(_VERSIONS)]
             only = len({version.value for version in versions}) == 1
+            subjects = ("".join(subject) for subject in _VERSION_OF.findall(whole))
+            only &= all(map(self._names.mentioned_in, subjects))
             equality = not re.search(r"[<>]|-[gl][te]\b", whole)
             for version in versions:
                 if parse_version(version.value) in installed or (
@@ -129,14 +132,14 @@ class Shell:
             self.checkouts.enter(words[-1].value)
             return []
         plain = [word.value for word in words]
-        if "git" in plain[:4] or head == "git":
-            start = plain.index("git") if "git" in plain else 0
+        if head == "git" or ("git" in plain[:4] and _installs_from(words[:4]) is None):
+            start = plain.index("git") if head != "git" else 0
             return self.checkouts.git(words[start + 1 :])
         if self._trust is not Trust.SCRIPT and _PROSE.fullmatch(plain[0]):
             return []
         hits = []
         talks = _TALKS.fullmatch(head)
-        writes_live_file = bool(_LIVE_FILE.fullmatch(command.output))
+        writes_live_file = bool(LIVE_FILE.fullmatch(command.output))
         if command.heredoc and (writes_live_file or {"bash", "sh"} & {head, *plain}):
             hits += self._nested(command.heredoc)
         if not self._names.mentioned_in(command.text):
@@ -162,7 +165,9 @@ class Shell:
             assignment = _ASSIGNMENT.match(word.value)
             if assignment and not word.value.startswith("=", assignment.end()):
                 hits += self.assignment(assignment[1], word.cut(assignment.end()))
-            elif _RUNS_NEXT_WORD.fullmatch(before) and not head.startswith("python"):
+            elif (_RUNS_NEXT_WORD.fullmatch(before) and not head.startswith("python")) or (
+                head == "ssh" and " " in word.value
+            ):
                 hits += self._nested(word)
             elif installing and before not in _NOT_A_PACKAGE:
                 hits += self._installed(word, words)
@@ -170,14 +175,17 @@ class Shell:
                 hits += values.image(word, self._names)
             elif is_list:
                 hits += values.requirement(word, self._names)
-            elif _FETCHES.fullmatch(head):
+            elif installing or _FETCHES.fullmatch(head):
                 hits += values.url(word, self._names)
         return hits
 
     def _installed(self, word: Text, words: Sequence[Text]) -> list[Hit]:
         hits = values.requirement(word.blanked(_QUOTE_AT_END), self._names)
         by_pip = any(_INSTALLER.search(each.value) for each in words[:8])
-        if self._trust is Trust.EXAMPLE or not by_pip:
+        if self._trust is Trust.EXAMPLE:
+            # A code block can as well hold what an installer printed.
+            return hits if by_pip and not words[0].value.endswith(":") else []
+        if not by_pip:
             return hits
         return [
             hit._replace(kind=Kind.UNPINNED)
@@ -190,7 +198,11 @@ class Shell:
         value = value.unquoted()
         if hits := values.binding(name, value, self._names):
             return hits
-        if is_prose(name) or not self._names.mentioned_in(value.value):
+        if (
+            is_prose(name)
+            or holds_other_versions(name)
+            or not self._names.mentioned_in(value.value)
+        ):
             return []
         return values.requirement(value, self._names) or self._nested(value)
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from pants_flashinfer.core.sites.source import Text
 
@@ -45,12 +47,21 @@ class Command:
         return " ".join(word.value for word in self.words)
 
 
-def heredoc_body(text: Text, start: int, delimiter: str) -> tuple[Text, int]:
+def heredoc_body(text: Text, start: int, delimiter: str) -> tuple[Text | None, int]:
     """The body that begins at `start`, and where the line of its delimiter ends."""
-    end = re.compile(rf"(?m)^[ \t]*{delimiter}[ \t]*$").search(text.value, start)
-    if not end:
-        return text.cut(start), len(text.value)
-    return text.cut(start, end.start()), end.end()
+    ends = _lone_words(text.value).get(delimiter, [])
+    index = bisect_left(ends, (start, 0))
+    if index == len(ends):
+        return None, start  # It was a shift, as in `$((1<<n))`.
+    return text.cut(start, ends[index][0]), ends[index][1]
+
+
+@lru_cache(maxsize=16)
+def _lone_words(text: str) -> dict[str, list[tuple[int, int]]]:
+    spans: dict[str, list[tuple[int, int]]] = {}
+    for line in re.finditer(r"(?m)^[ \t]*(\w+)[ \t]*$", text):
+        spans.setdefault(line[1], []).append(line.span())
+    return spans
 
 
 def statements(text: Text) -> Iterator[list[Command]]:

@@ -8,7 +8,7 @@ from typing import Union
 
 from pants_flashinfer.core.sites import values
 from pants_flashinfer.core.sites.model import BESIDE_HASH, Hit, Kind
-from pants_flashinfer.core.sites.names import Names, Role, words
+from pants_flashinfer.core.sites.names import Names, Role, holds_other_versions, words
 from pants_flashinfer.core.sites.shell import Shell, Trust, is_prose
 from pants_flashinfer.core.sites.source import Text, Unreadable
 from pants_flashinfer.core.versions import NIGHTLY_TAG, WHOLE_VERSION
@@ -20,11 +20,20 @@ TOO_DEEP = f"it nests more than {DEEPEST} deep"
 
 _VALUE_KEYS = {"default", "value", "default_value", "defaultvalue"}
 _NAME_KEYS = ("name", "key", "package", "pkg")
-_REPOSITORY_KEYS = ("git", "repo", "repository", "git_repository", "git_url", "remote", "url")
+_REPOSITORY_KEYS = (
+    "git",
+    "repo",
+    "repository",
+    "git_repository",
+    "git_url",
+    "github_repository",
+    "remote",
+    "url",
+)
 _VERSION_KEYS = {"version", "ver", "ref", "tag", "rev", "revision", "commit", "branch"}
 # A mapping with these keys records something that happened, on whichever version it was.
 _RECORD_WORDS = {"timestamp", "latency", "throughput", "elapsed", "results", "measured", "tactic"}
-_RECORD_KEYS = {"date", "created_at", "generated_at", "device_name", "gpu_name"}
+_RECORD_KEYS = {"date", "created_at", "generated_at", "device_name", "gpu_name", "purl", "SPDXID"}
 _IGNORED_KEYS = {"options", "choices", "enum", "exclude", "ignore", "paths"}
 _QUOTED_DEFAULT = re.compile(
     rf"(?i:default(?:s to| is|:|=)?)\s{{0,9}}[`'\"]?"
@@ -45,7 +54,7 @@ class _Walk:
         if len(path) > DEEPEST:
             raise Unreadable(TOO_DEEP)
         key = path[-1] if path else ""
-        if key in _IGNORED_KEYS and not isinstance(node, dict):
+        if (key in _IGNORED_KEYS and not isinstance(node, dict)) or holds_other_versions(key):
             return
         if isinstance(node, Text):
             yield from self._scalar(key, node)
@@ -56,9 +65,9 @@ class _Walk:
                 yield from hits
         elif node:
             # Likewise a list of versions: only a list of one is bound to its key.
-            item_key = key if len(node) == 1 or is_prose(key) else ""
             for item in node:
-                yield from self.node(item, (*path, item_key))
+                is_bound = len(node) == 1 or is_prose(key) or isinstance(item, dict)
+                yield from self.node(item, (*path, key if is_bound else ""))
 
     def _scalar(self, key: str, text: Text) -> list[Hit]:
         if hits := values.binding(key, text, self._names):
@@ -71,12 +80,13 @@ class _Walk:
         return (one_line and values.requirement(text, self._names)) or self._shell.read(text)
 
     def _mapping(self, node: dict[str, Node], path: tuple[str, ...]) -> Iterator[Hit]:
-        if any(k in _RECORD_KEYS or _RECORD_WORDS.intersection(words(k)) for k in node):
-            node = {k: v for k, v in node.items() if not self._names.role(k) and k != "metadata"}
+        if any(_is_recorded(key, child) for key, child in node.items()):
+            return
         scalars = {k.lower(): v.value.strip() for k, v in node.items() if isinstance(v, Text)}
         titles = [scalars[key] for key in _NAME_KEYS if key in scalars]
-        if path[-1:] in [("project",), ("poetry",), ("package",)]:
-            titles = []  # The project's own name and version.
+        if not any(path) or path[-1] in ("project", "poetry", "package", "metadata"):
+            # A name and a version here are the project's own.
+            titles = [title for title in titles if self._names.role(title) is not Role.PACKAGE]
         title = next(filter(self._names.role, [*titles, *path[-1:]]), "")
         sources = [scalars[key] for key in _REPOSITORY_KEYS if key in scalars]
         is_upstream = any(map(self._names.is_upstream, sources))
@@ -113,3 +123,10 @@ class _Walk:
 
 def _is_tag(hit: Hit) -> bool:
     return hit.kind is Kind.PIN and "." in hit.text.value
+
+
+def _is_recorded(key: str, value: Node) -> bool:
+    if key in _RECORD_KEYS:
+        return isinstance(value, Text)
+    is_data = value.value[:1].isdigit() if isinstance(value, Text) else not isinstance(value, dict)
+    return is_data and key.islower() and not _RECORD_WORDS.isdisjoint(words(key))

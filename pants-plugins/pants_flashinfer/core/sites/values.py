@@ -16,11 +16,11 @@ from pants_flashinfer.core.versions import (
     split_git_url,
 )
 
-_LOCAL = r"(?:\+|%2[Bb])(?P<local>[\w.${}]+)"
+_LOCAL = r"(?:\+|%2[Bb])(?P<local>(?:\$\{[^}]{0,80}\}|[\w.${}])+)"
 _TAG = rf"(?:v{VERSION}|{NIGHTLY_TAG})"
 _REF = re.compile(rf"{_TAG}|{COMMIT}")
 _REQUIREMENT = re.compile(r"\s*(?P<name>[A-Za-z0-9][\w.-]*)(?:\s*\[[^\]]*\])?(?P<clause>[^;]*)")
-_EXACT = re.compile(rf"===?\s*v?(?P<version>{VERSION})(?:{_LOCAL})?")
+_EXACT = re.compile(rf"(?:===?\s*v?|@)(?P<version>{VERSION})(?:{_LOCAL})?")
 _VALUE = re.compile(rf"(?P<tag>{_TAG})|(?:==\s*|v)?(?P<version>{VERSION})(?:{_LOCAL})?")
 _DEFAULTED = re.compile(
     r"\$\{(?P<name>\w+):?[-=](?P<shell>[^{}]{1,200})\}"
@@ -34,6 +34,8 @@ _WHEEL = re.compile(
 _USUAL_LOCAL = re.compile(r"cu\d+|cpu|(?:cu)?\$.*")
 _USUAL_TAGS = re.compile(r"py3-none-any|cp\d+-abi3-manylinux.*")
 _DIGEST = re.compile(r"(?<![0-9a-f])[0-9a-f]{56,128}(?![0-9a-f])|sha(?:256|512)(?:sum\b|[=:-]\w)")
+# As in `FLASHINFER_PYTHON_VERSION=3.12`.
+_PYTHONS_OWN = re.compile(r"3\.\d\d?(?:\.\d+)?")
 _IMAGE_WORDS = {"image", "container", "img", "base"}
 
 
@@ -57,11 +59,11 @@ def requirement(text: Text, names: Names) -> list[Hit]:
 def _clause(clause: Text, names: Names) -> list[Hit]:
     if not clause.value:
         return [Hit(clause, Kind.UNVERSIONED)]
+    if exact := _EXACT.fullmatch(clause.value):
+        return [_build_specific(Hit(clause.group(exact, "version"), form=Form.RELEASE), exact)]
     if clause.value.startswith("@"):
         location = clause.cut(1).stripped()
         return url(location, names) or _fork(location) or [Hit(location, Kind.UNVERSIONED)]
-    if exact := _EXACT.fullmatch(clause.value):
-        return [_build_specific(Hit(clause.group(exact, "version"), form=Form.RELEASE), exact)]
     if clause.value.startswith("==") and _DEFAULTED.match(clause.value, 2):
         return bound_to(Role.VERSION, clause.cut(2))
     return [Hit(clause, Kind.BOUND)] if parse_specifier(clause.value) else []
@@ -114,6 +116,8 @@ def image(text: Text, names: Names) -> list[Hit]:
 def binding(name: str, value: Text, names: Names) -> list[Hit]:
     """The hits in `value`, given that it is assigned to `name`."""
     role = names.role(name)
+    if role and "py" in name.lower() and _PYTHONS_OWN.fullmatch(value.unquoted().value):
+        return []
     if role in (Role.PACKAGE, Role.VERSION, Role.REF) and (hits := bound_to(role, value)):
         return [hit._replace(member=names.member(name)) for hit in hits]
     if _IMAGE_WORDS.intersection(words(name)) and ":" in value.value and " " not in value.value:
@@ -127,6 +131,8 @@ def bound_to(role: Role, value: Text) -> list[Hit]:
         value = value.group(default, "shell" if default["shell"] else "actions").unquoted()
     if is_commit(value.value) and (role is Role.REF or len(value.value) == 40):
         return [Hit(value, form=Form.REF)]
+    if value.value in ("0.0", "0.0.0"):
+        return []  # It stands for "not installed".
     parts = _VALUE.fullmatch(value.value)
     if parts and parts["tag"]:
         return [Hit(value, form=Form.REF)]
