@@ -60,7 +60,8 @@ def read(text: Text, names: Names) -> Iterator[Hit]:
         elif not names.mentioned_in(arguments.value):
             continue
         elif keyword == "FROM":
-            yield from values.image(words(arguments.blanked(_FLAGS))[0], names)
+            for base in words(arguments.blanked(_FLAGS))[:1]:
+                yield from values.image(base, names)
         elif keyword in ("ARG", "ENV", "LABEL"):
             pairs = list(assignments(arguments))
             if keyword == "ENV" and len(pairs) == 2 and pairs[0][1] is None:

@@ -153,6 +153,7 @@ class Shell:
     def _words(self, words: Sequence[Text], head: str) -> list[Hit]:
         installs_from = _installs_from(words)
         is_list = self._trust is not Trust.EXAMPLE and _is_package_list(words)
+        pulls = head == "docker" and any(word.value in _PULLS for word in words[1:2])
         hits = []
         for index, quoted in enumerate(words):
             word = quoted.unquoted()
@@ -171,7 +172,7 @@ class Shell:
                 hits += self._nested(word)
             elif installing and before not in _NOT_A_PACKAGE:
                 hits += self._installed(word, words)
-            elif head == "docker" and before not in ("-t", "--tag") and words[1].value in _PULLS:
+            elif pulls and before not in ("-t", "--tag"):
                 hits += values.image(word, self._names)
             elif is_list:
                 hits += values.requirement(word, self._names)
