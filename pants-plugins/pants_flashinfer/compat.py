@@ -1,7 +1,7 @@
 """Every difference between Pants versions. No other module asks which Pants it runs on.
 
 Pants finds a rule's awaits by following the async helpers that it calls. So each helper is
-defined here once with `Get`, for 2.17, and once by name, for current releases, and every rule is
+defined here once with `Get`, which 2.30 deprecates, and once by name, and every rule is
 written once against the helpers.
 """
 
@@ -17,9 +17,9 @@ from pants.version import PANTS_SEMVER
 
 # Before the other imports, any of which could fail on a Pants that is not supported.
 _RELEASE = PANTS_SEMVER.release[:2]
-if not (_RELEASE == (2, 17) or (2, 30) <= _RELEASE < (3, 0)):
+if not (2, 17) <= _RELEASE < (3, 0):
     raise ImportError(
-        f"pants-flashinfer runs on Pants 2.17 and on 2.30 or later, not on {PANTS_SEMVER}: change "
+        f"pants-flashinfer runs on Pants 2.17 and later 2.x releases, not on {PANTS_SEMVER}: change "
         "`pants_version` in pants.toml."
     )
 
@@ -48,7 +48,7 @@ class LockOptions:
     sync: bool
 
 
-if _RELEASE == (2, 17):
+if _RELEASE < (2, 30):
     from pants.engine.rules import Get
 
     async def contents_of_globs(globs: PathGlobs) -> DigestContents:

@@ -109,8 +109,9 @@ def test_a_pants_repository_keeps_its_resolves(tmp_path, resolves):
     assert files["BUILD"].startswith("files()\n\nflashinfer_pin(")
 
 
-def test_build_folders_and_ignored_locks_do_not_get_in_the_way(tmp_path):
-    write(tmp_path, {"build/x": "", ".gitignore": "*.lock\n", "a.sh": "FLASHINFER_VERSION=0.6.4"})
+@pytest.mark.parametrize("build", [{"build/x": ""}, {".gitignore": "*.lock\nbuild/\n"}])
+def test_build_folders_and_ignored_locks_do_not_get_in_the_way(tmp_path, build):
+    write(tmp_path, {".gitignore": "*.lock\n", "a.sh": "FLASHINFER_VERSION=0.6.4", **build})
     commit(tmp_path)
     _, files, _ = adopted(tmp_path, {})
     assert list(files) == ["pants.toml", "BUILD.pants"]

@@ -5,6 +5,7 @@ import pytest
 from pants_flashinfer.core.family import Family
 from pants_flashinfer.core.findings import Finding, PinError, Place
 from pants_flashinfer.core.model import Declared
+from pants_flashinfer.core.plan import plan_sync
 from pants_flashinfer.core.review import what_was_checked
 from support.cases import bumped
 from support.projects import COMMIT, check, locked, messages, pin, project, sync, tree, write
@@ -130,6 +131,19 @@ def test_a_newer_site_stops_every_write(tmp_path):
     write(tmp_path, {"a.sh": OLD, "b.sh": "FLASHINFER_REF=v0.6.12\n"})
     with pytest.raises(PinError, match=r"b\.sh:1.*--to=0\.6\.12.*--to=0\.6\.4"):
         sync(project(tmp_path, "0.6.4"))
+
+
+def test_a_newer_site_that_two_pins_share_stops_either(tmp_path):
+    write(tmp_path, {"a.sh": "FLASHINFER_VERSION=0.6.12\n"})
+    of = project(tmp_path, locked("0.6.4", pin("//:a")), locked("0.6.4", pin("//:b")))
+    with pytest.raises(PinError, match="--to="):
+        plan_sync(of, {"//:b"})
+
+
+def test_a_wide_follow_glob_does_not_silence_an_unparsed_file(tmp_path):
+    write(tmp_path, {"a.yaml": "flashinfer: [", "b.c": "v 0.6.4"})
+    [message] = messages(project(tmp_path, locked("0.6.4", pin(follow=(("**", "v {version}"),)))))
+    assert "a.yaml:" in message and "not valid YAML" in message
 
 
 def test_a_nightly_has_its_own_tag():

@@ -1,4 +1,5 @@
 import pytest
+from packaging.version import Version
 
 from support.pants import RESOLVER, VERSION
 
@@ -122,7 +123,9 @@ def test_two_resolves_pass_with_their_own_suffix_and_fail_when_crossed(repo):
     repo.fails("check", "::", saying="no artifact of flashinfer-jit-cache 0.6.12+cu129")
 
 
-@pytest.mark.skipif(VERSION.startswith("2.17") or RESOLVER != "pex", reason="Pex on 2.30 or later")
+@pytest.mark.skipif(
+    Version(VERSION) < Version("2.30") or RESOLVER != "pex", reason="Pex on 2.30 or later"
+)
 def test_metadata_in_a_sibling_file(repo):
     separate = "--python-separate-lockfile-metadata-file"
     repo.write({"BUILD": 'flashinfer_pin(name="flashinfer", version="0.6.4")'})

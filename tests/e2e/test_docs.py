@@ -17,7 +17,8 @@ ENGINE = 'assert_pkg_version(\n    "flashinfer_python",\n    "{}",\n)\n'
 
 
 def test_adopting_without_pants(fresh, wheel, index):
-    for version in "0.6.1", "0.6.4":
+    # The plugin's own requirements need the index, so these are versions that it does not have.
+    for version in "9.9.0", "9.9.1":
         manifest = f'[project]\ndependencies = ["flashinfer_python=={version}"]\n'
         fresh.write({"python/pyproject.toml": manifest, "python/engine.py": ENGINE.format(version)})
         commit(fresh.root)
@@ -28,7 +29,7 @@ def test_adopting_without_pants(fresh, wheel, index):
     )
     assert tomlkit.parse(indexes)["python-repos"]["indexes"]["add"]
     config = re.sub(r'git\+[^"]+', wheel.as_uri(), smallest).replace("2.33.0", VERSION)
-    config += f'[python-repos]\nindexes = []\nfind_links = ["{index.as_uri()}"]\n'
+    config += f'[python-repos]\nfind_links = ["{index.as_uri()}"]\n'
     bazel = 'load("@rules_cc//cc:defs.bzl", "cc_library")\ncc_library(name = "kernels")\n'
     fresh.write({"pants.toml": config, "BUILD": bazel, "csrc/BUILD.bazel": bazel, "build/x": ""})
 
@@ -36,9 +37,9 @@ def test_adopting_without_pants(fresh, wheel, index):
     assert "+flashinfer_pin(" in fresh.ok("pin", "--init", "--dry-run").stdout
     assert fresh.files() == before
     for line in "".join(snippets("docs/adopting.md", "sh")).splitlines():
-        fresh.ok(*shlex.split(line)[1:])
+        fresh.ok(*shlex.split(line.replace("0.6.12", "9.9.2"))[1:])
     after = fresh.files()
-    assert fresh.read("python/engine.py") == ENGINE.format("0.6.12")
+    assert fresh.read("python/engine.py") == ENGINE.format("9.9.2")
     assert {p for p in after.keys() - before.keys() if "lock" not in p} == {"BUILD.pants"}
     assert "already the pin" in fresh.ok("pin", "--init").stdout
     assert fresh.files() == after
@@ -82,7 +83,8 @@ def test_the_page_on_sites(pinned):
         {"BUILD": build, "a.sh": script, "server/engine.py": ENGINE.format("0.6.4"), **legacy}
     )
     summary = pinned.ok("pin", "--to=0.6.12", "--format=json").json()
-    assert summary["files"][:3] == ["BUILD", "a.sh", "server/engine.py"]
+    # In this order, a run that is killed part of the way leaves a stale lock.
+    assert summary["files"][:4] == ["BUILD", "a.sh", "server/engine.py", "default.lock"]
     assert pinned.read("a.sh") == script.replace("0.6.4", "0.6.12")
 
 

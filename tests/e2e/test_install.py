@@ -61,7 +61,7 @@ def test_the_wheel_is_pure_and_leaves_pants_to_pants(wheel):
 
 def test_an_unsupported_pants_gets_one_sentence(tmp_path):
     (tmp_path / "pants").mkdir()
-    version = "from packaging.version import Version\nPANTS_SEMVER = Version('2.22.1')"
+    version = "from packaging.version import Version\nPANTS_SEMVER = Version('2.16.0')"
     (tmp_path / "pants/version.py").write_text(version)
     for backend in "pants_flashinfer", "pants_flashinfer.docker":
         run = subprocess.run(
@@ -71,4 +71,4 @@ def test_an_unsupported_pants_gets_one_sentence(tmp_path):
             capture_output=True,
             text=True,
         )
-        assert run.stderr.endswith("not on 2.22.1: change `pants_version` in pants.toml.\n")
+        assert run.stderr.endswith("not on 2.16.0: change `pants_version` in pants.toml.\n")

@@ -31,7 +31,8 @@ def build_index(folder):
         build(folder, "flashinfer-cubin", version)
     build(folder, "flashinfer-python", "0.6.14", ["apache-tvm-ffi>=0.1.9", "tabulate"])
     build(folder, "flashinfer-python", "0.6.15", ["audiokit>=99"])
-    build(folder, "flashinfer-python", "9.9.1")
+    for version in "9.9.1", "9.9.2":
+        build(folder, "flashinfer-python", version)
     for version in "0.6.4+cu129", "0.6.4+cu130", "0.6.12+cu129", "0.6.12+cu130":
         build(folder, "flashinfer-jit-cache", version, tag="cp39-abi3-manylinux_2_28_x86_64")
     for version in "0.1.2", "0.1.6":

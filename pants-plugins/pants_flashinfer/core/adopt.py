@@ -195,6 +195,11 @@ def _owning(
     return {"version": version, "resolve": resolve.name, "companions": companions}, lines
 
 
+def _is_ignored(project: Project, path: str) -> bool:
+    """Pants does not see what git ignores."""
+    return bool(git(project.root, "--no-literal-pathspecs", "check-ignore", path))
+
+
 def _new_resolve(project: Project, setup: Setup) -> NewResolve:
     if setup.has_python_targets and not setup.resolves_enabled:
         raise PinError(
@@ -203,14 +208,13 @@ def _new_resolve(project: Project, setup: Setup) -> NewResolve:
         )
     in_use = setup.has_python_targets or list(setup.resolves) != ["python-default"]
     lock_path = setup.resolves.get(_NAME, f"{_NAME}.lock")
-    ignored = git(project.root, "--no-literal-pathspecs", "check-ignore", lock_path)
     return NewResolve(
         _NAME,
         lock_path,
         keep=tuple(setup.resolves.items()) if in_use else (),
         is_default=not in_use,
         needs_interpreters=not setup.has_interpreters,
-        is_ignored=bool(ignored),
+        is_ignored=_is_ignored(project, lock_path),
     )
 
 
@@ -234,9 +238,10 @@ def _target(name: str, fields: Mapping[str, object], learned: Learned | None) ->
 
 
 def _build_file(project: Project, setup: Setup, target: str) -> Change:
-    # The listing gives each name's own case, where a `build/` folder would answer to `BUILD`.
     present = os.listdir(project.root)
+    # On macOS a `build/` folder, present or yet to be made, takes the name `BUILD` too.
     folded = {name.lower() for name in present}
+    folded.update(["build"] * _is_ignored(project, "build/"))
     names = [pattern.replace("*", "pants") for pattern in setup.build_patterns]
     own = [
         name
@@ -245,9 +250,7 @@ def _build_file(project: Project, setup: Setup, target: str) -> Change:
         and name not in setup.foreign_build_files
         and os.path.isfile(os.path.join(project.root, name))
     ]
-    free = [name for name in names if name.lower() not in folded]
-    # A `.gitignore` that hides `build` can hide `BUILD` too, and Pants would then not see the pin.
-    free = [n for n in free if not git(project.root, "--no-literal-pathspecs", "check-ignore", n)]
+    free = [name for name in names if name.lower() not in folded and not _is_ignored(project, name)]
     if not own and not free:
         raise PinError('no BUILD file can go in the root. Add "BUILD.pants" to `build_patterns`.')
     path = (own or free)[0]

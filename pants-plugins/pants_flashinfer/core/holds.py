@@ -81,7 +81,9 @@ def _edges(packages: Mapping[str, Package], roots: Sequence[str]) -> list[tuple[
 
 def _extras_of(requirement: str) -> list[str]:
     extras = re.findall(r"""\bextra\s*==\s*["']([^"']+)""", requirement)
-    return [canonicalize_name(extra) for extra in extras] or [""]
+    # With more alternatives than extras, it may apply with no extra at all.
+    always = [""] if requirement.count(" or ") >= len(extras) else []
+    return [*always, *map(canonicalize_name, extras)]
 
 
 def release(
@@ -90,6 +92,7 @@ def release(
     """`files` as if the holds had never been asked for, less what only they kept in the lock."""
     dropped = set(map(parse_requirement, holds))
     needed = {project_name(text) for _, text in _edges(_merged(lock), roots)}
+    unneeded = {hold.name for hold in dropped} - needed
 
     def drop_holds(document: Any, key: str) -> Any:
         document[key] = [text for text in document[key] if parse_requirement(text) not in dropped]
@@ -107,7 +110,7 @@ def release(
     pex = drop_holds(json.loads(body), "requirements")
     for resolve in pex["locked_resolves"]:
         entries = resolve["locked_requirements"]
-        entries[:] = [e for e in entries if canonicalize_name(e["project_name"]) in needed]
+        entries[:] = [e for e in entries if canonicalize_name(e["project_name"]) not in unneeded]
     body = json.dumps(pex, indent=2) + body[len(body.rstrip()) :]
     siblings = {p: metadata_json(json.loads(data)) for p, data in files.items() if p != path}
     return {p: content.encode() for p, content in {path: head + body, **siblings}.items()}

@@ -84,7 +84,8 @@ def review_sites(
     for path, site, owners in survey.sites:
         owner = owners[0]
         if len(owners) > 1:
-            if not any(each in pins for each in owners) or not trusted.keys() >= set(owners):
+            owner = next((each for each in owners if each in pins), "")
+            if not owner or not trusted.keys() >= set(owners):
                 continue
             if len({trusted[each].git_ref for each in owners}) > 1 and site.found:
                 result.lasting.append(_contested(path, site, [trusted[each] for each in owners]))

@@ -20,7 +20,7 @@ from pants.option.global_options import GlobalOptions
 
 from pants_flashinfer import compat
 from pants_flashinfer.core import report
-from pants_flashinfer.core.findings import Finding, PinError, errors, printable
+from pants_flashinfer.core.findings import Finding, PinError, error, errors, printable
 from pants_flashinfer.core.model import Project
 from pants_flashinfer.core.plan import plan_sync
 from pants_flashinfer.core.review import review, what_was_checked
@@ -87,7 +87,8 @@ def _list(project: Project, pins: set[str]) -> _Outcome:
     result = review(project, survey(project), pins)
     sites = report.sites_json(result)
     unlocked = [r for r in project.resolutions if r.pin.address in pins and not r.locked]
-    return _Outcome(report.sites_text(sites), sites, [f for r in unlocked for f in r.findings])
+    lines = report.sites_text(sites) if sites or not unlocked else []
+    return _Outcome(lines, sites, [f for r in unlocked for f in r.findings])
 
 
 async def _run(
@@ -135,7 +136,11 @@ async def _run(
         # Pants reads its options once in a run, so `[docker].build_args` is still the old one.
         project = replace(project, images=tuple(replace(i, supplied=()) for i in project.images))
     pins |= plan.after.keys()
-    result = review(project, survey(project), pins)
+    try:
+        result = review(project, survey(project), pins)
+    except PinError as e:
+        failure = error(project.pins[0].place, f"the files were written, but not checked: {e}")
+        return _Outcome(lines, summary, [failure])
     checked = [] if result.exit_code else what_was_checked(project, result, pins)
     return _Outcome([*lines, *checked], summary, result.findings)
 

@@ -101,13 +101,12 @@ class _File:
 
     def scan(self, follows: list[Follow]) -> Scan:
         markers = list(overrides.markers(self._source))
+        text = self._source.text
+        followed = [(f, hit) for f in follows for hit in overrides.followed(text, f.pattern)]
         for names in self._query.names:
-            self._read(names, guided=bool(follows or markers))
-        followed = set()
-        for follow in follows:
-            for hit in overrides.followed(self._source.text, follow.pattern):
-                followed.add(follow)
-                self._bind(hit, self._query.packages[follow.pin], follow.pin)
+            self._read(names, guided=bool(followed or markers))
+        for follow, hit in followed:
+            self._bind(hit, self._query.packages[follow.pin], follow.pin)
         for marker in markers:
             self._apply(marker)
         sites = tuple(
@@ -122,7 +121,7 @@ class _File:
             for start, (hit, package, owner) in sorted(self._hits.items())
             if hit.kind is not Kind.UNVERSIONED
         )
-        return Scan(sites, tuple(self._problems), frozenset(followed))
+        return Scan(sites, tuple(self._problems), frozenset(follow for follow, _ in followed))
 
     def _read(self, names: Names, guided: bool) -> None:
         text, package = Text(self._source.text), names.family.package
