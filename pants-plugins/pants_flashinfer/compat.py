@@ -19,7 +19,7 @@ from pants.version import PANTS_SEMVER
 _RELEASE = PANTS_SEMVER.release[:2]
 if not (2, 17) <= _RELEASE < (3, 0):
     raise ImportError(
-        f"pants-flashinfer runs on Pants 2.17 and later 2.x releases, not on {PANTS_SEMVER}: change "
+        f"pants-flashinfer runs on Pants 2.x from 2.17, not on {PANTS_SEMVER}: change "
         "`pants_version` in pants.toml."
     )
 

@@ -1,3 +1,4 @@
+import fcntl
 import shutil
 import sys
 
@@ -114,7 +115,10 @@ def upstream(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def python_image(tmp_path_factory):
-    return docker.python_image(tmp_path_factory.mktemp("debian"))
+    # The second test process waits for the first one's image.
+    with (tmp_path_factory.getbasetemp().parent / "image.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return docker.python_image(tmp_path_factory.mktemp("debian"))
 
 
 @pytest.fixture(scope="session")
