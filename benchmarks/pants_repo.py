@@ -12,6 +12,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 CHECKOUT = Path(__file__).resolve().parents[1]
 EXECUTABLE = os.environ.get("TEST_PANTS", str(CHECKOUT / "pants"))
 VERSION = os.environ.get("TEST_PANTS_VERSION", "2.17.1")
@@ -54,9 +56,15 @@ class PantsRepo:
         (self.root / "BUILD").write_text("")
 
     def run(self, *arguments: str) -> float:
-        # Time for the daemon to hear of edits, and to finish with the run before.
-        time.sleep(0.3)
+        self._wait_until_idle()
         return timed([EXECUTABLE, *arguments], self.root)
+
+    def _wait_until_idle(self) -> None:
+        """The daemon works through file events between runs, which is no part of the next one."""
+        with suppress(psutil.Error, IndexError):
+            daemon = psutil.Process(self._daemons()[0])
+            while daemon.cpu_percent(interval=0.3) > 10:
+                pass
 
     def _daemons(self) -> list[int]:
         patterns = ".pids/*/pantsd/pid", ".pants.d/pids/*/pantsd/pid"
@@ -64,8 +72,7 @@ class PantsRepo:
 
     def memory(self) -> float:
         """The daemon's resident size in MB."""
-        size = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._daemons()[0])])
-        return int(size) / 1024
+        return float(psutil.Process(self._daemons()[0]).memory_info().rss) / 2**20
 
     def stop(self) -> None:
         for daemon in self._daemons():

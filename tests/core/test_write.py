@@ -59,7 +59,7 @@ def in_a_child(action):
         os._exit(1)
 
 
-@pytest.mark.parametrize("step", range(12))
+@pytest.mark.parametrize("step", range(13))
 def test_a_full_disk_at_any_step_leaves_every_file(tmp_path, step):
     changes = planned(tmp_path)
     with pytest.MonkeyPatch.context() as patch, pytest.raises(PinError, match="No space left"):
@@ -80,7 +80,7 @@ def test_a_file_size_limit_leaves_every_file(tmp_path):
     assert tree(tmp_path) == FILES
 
 
-@pytest.mark.parametrize("step", range(12))
+@pytest.mark.parametrize("step", range(13))
 def test_after_a_kill_files_are_whole_check_fails_and_one_command_finishes(tmp_path, step):
     changes = planned(tmp_path)
 
@@ -120,14 +120,15 @@ def test_the_mode_stays(tmp_path):
     assert ((tmp_path / "a.sh").stat().st_mode & 0o777, tree(tmp_path)["a.sh"]) == (0o750, NEW)
 
 
-def test_a_file_system_without_hard_links(tmp_path, monkeypatch):
+@pytest.mark.parametrize("code", [errno.EPERM, errno.EXDEV])
+def test_no_hard_links_or_another_mount(tmp_path, monkeypatch, code):
     def unsupported(*_):
-        raise OSError(errno.EPERM, os.strerror(errno.EPERM))
+        raise OSError(code, os.strerror(code))
 
     changes = planned(tmp_path)
     monkeypatch.setattr(os, "link", unsupported)
     write_all(str(tmp_path), changes)
-    assert tree(tmp_path)["c.sh"] == NEW
+    assert tree(tmp_path) == {change.path: change.after for change in changes}
 
 
 @pytest.mark.parametrize("path", ["../x", "link/x", ".git/hooks/x"])

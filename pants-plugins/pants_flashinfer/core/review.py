@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -73,7 +74,7 @@ def review_sites(
     project: Project, survey: Survey, pins: Collection[str], previous: Mapping[str, Locked]
 ) -> Review:
     result = Review()
-    leftovers = set(survey.leftovers)
+    leftovers = {os.path.dirname(path) or path for path in survey.leftovers}
     for owners, finding in survey.problems:
         if any(owner in pins for owner in owners):
             repairable = finding.place.path in leftovers

@@ -87,7 +87,8 @@ class _Searcher:
 
     def _scan(self, path: str, size: int, folder: int) -> Scan | None:
         if is_leftover(path):
-            return self._problem(path, "an interrupted `pin` left this. Run that command again.")
+            message = "an interrupted `pin` left files here. Run that command again."
+            return self._problem(os.path.dirname(path) or path, message)
         try:
             with open(os.open(path, os.O_RDONLY, dir_fd=folder), "rb", buffering=0) as file:
                 data = file.read(_FIRST_READ)

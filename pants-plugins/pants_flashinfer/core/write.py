@@ -11,14 +11,14 @@ import shutil
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 from pants_flashinfer.core.findings import PinError
 
-_STAGED = ".pants-pin-"
-_NO_HARD_LINKS = errno.EPERM, errno.ENOTSUP, errno.ENOSYS
+# A dot-folder, which Pants's file watcher ignores: each event that it sees costs the daemon time.
+_STAGE = ".pants-pin"
+_LEFTOVER = re.compile(rf"(?:^|/){re.escape(_STAGE)}-\w+-\d+-(?:new|was)$")
 
 
 class Change(NamedTuple):
@@ -29,9 +29,7 @@ class Change(NamedTuple):
 
 
 def is_leftover(path: str) -> bool:
-    return _STAGED in path and bool(
-        re.search(rf"(?:^|/){re.escape(_STAGED)}\w+-\d+-(?:new|was)$", path)
-    )
+    return _STAGE in path and bool(_LEFTOVER.search(path))
 
 
 def real_paths(root: str, paths: Iterable[str]) -> Iterator[str | None]:
@@ -59,35 +57,16 @@ def read(root: str, path: str) -> bytes | None:
         raise PinError(f"{path} cannot be read ({e.strerror})") from e
 
 
-@dataclass(frozen=True)
-class _Staged:
+class _Staged(NamedTuple):
     change: Change
     target: str
     new: str
+    # The old file under a second name, so that undoing needs no free space.
     was: str
-
-    def prepare(self) -> None:
-        with open(self.new, "xb") as file:
-            if self.change.before is not None:
-                info = os.stat(self.target)
-                if not info.st_mode & 0o222 or not os.access(self.target, os.W_OK):
-                    raise PinError(f"{self.change.path} is read-only")
-                with suppress(PermissionError):
-                    os.fchown(file.fileno(), info.st_uid, info.st_gid)
-                os.fchmod(file.fileno(), stat.S_IMODE(info.st_mode))
-            file.write(self.change.after)
 
     def commit(self) -> None:
         if read("", self.target) != self.change.before:
             raise PinError(f"{self.change.path} was edited while `pin` ran")
-        if self.change.before is not None:
-            # The old file under a second name, so that undoing needs no free space.
-            try:
-                os.link(self.target, self.was)
-            except OSError as e:
-                if e.errno not in _NO_HARD_LINKS:
-                    raise
-                shutil.copy2(self.target, self.was)
         os.replace(self.new, self.target)
 
     def undo(self) -> None:
@@ -98,23 +77,25 @@ class _Staged:
 
 
 def write_all(root: str, changes: Sequence[Change], leftovers: Iterable[str] = ()) -> None:
-    """Stage every file beside its target, then rename each into place, in order."""
-    path = ""
+    """Stage every file, then rename each into place, in order."""
+    path = _STAGE
     try:
         with ExitStack() as cleanup, ExitStack() as undo:
             folder = os.open(root, os.O_RDONLY)
             cleanup.callback(os.close, folder)
             with suppress(OSError):  # Not every network file system can lock a folder.
                 fcntl.flock(folder, fcntl.LOCK_EX)
-            for path in leftovers:
-                _remove(os.path.join(root, path))
-            staged = _destinations(root, changes)
-            for each in staged:
-                path = each.change.path
-                _make_folder(os.path.dirname(each.target), cleanup)
-                undo.callback(_remove, each.new)
-                cleanup.callback(_remove, each.was)
-                each.prepare()
+            targets = _targets(root, changes)
+            stage = os.path.join(root, _STAGE)
+            shutil.rmtree(stage, ignore_errors=True)
+            os.mkdir(stage)
+            cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
+            for leftover in leftovers:
+                _remove(os.path.join(root, leftover))
+            staged, run = [], secrets.token_hex(4)
+            for number, (target, change) in enumerate(targets.items()):
+                path = change.path
+                staged.append(_stage(change, target, stage, f"{_STAGE}-{run}-{number}", cleanup))
             for each in staged:
                 path = each.change.path
                 each.commit()
@@ -124,19 +105,48 @@ def write_all(root: str, changes: Sequence[Change], leftovers: Iterable[str] = (
         raise PinError(f"{path} cannot be written ({e.strerror})") from e
 
 
-def _destinations(root: str, changes: Sequence[Change]) -> list[_Staged]:
-    staged: dict[str, _Staged] = {}
-    run = secrets.token_hex(4)
-    reals = real_paths(root, (change.path for change in changes))
-    for number, (change, real) in enumerate(zip(changes, reals)):
+def _targets(root: str, changes: Sequence[Change]) -> dict[str, Change]:
+    targets: dict[str, Change] = {}
+    for change, real in zip(changes, real_paths(root, (change.path for change in changes))):
         if real is None or ".git" in real.split("/"):
             raise PinError(f"{change.path} leads outside the build root's own files")
-        target = os.path.join(root, real)
-        stem = os.path.join(os.path.dirname(target), f"{_STAGED}{run}-{number}")
-        first = staged.setdefault(real, _Staged(change, target, f"{stem}-new", f"{stem}-was"))
-        if first.change.after != change.after:
-            raise PinError(f"{first.change.path} and {change.path} are one file, with two edits")
-    return list(staged.values())
+        first = targets.setdefault(os.path.join(root, real), change)
+        if first.after != change.after:
+            raise PinError(f"{first.path} and {change.path} are one file, with two edits")
+    return targets
+
+
+def _stage(change: Change, target: str, stage: str, name: str, cleanup: ExitStack) -> _Staged:
+    info = None if change.before is None else os.stat(target)
+    if info and not (info.st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise PinError(f"{change.path} is read-only")
+    in_stage = info is not None and _link(target, os.path.join(stage, f"{name}-was"))
+    stem = os.path.join(stage if in_stage else os.path.dirname(target), name)
+    staged = _Staged(change, target, f"{stem}-new", f"{stem}-was")
+    if not in_stage:
+        _make_folder(os.path.dirname(target), cleanup)
+        cleanup.callback(_remove, staged.new)
+        cleanup.callback(_remove, staged.was)
+        if info:
+            shutil.copy2(target, staged.was)
+    with open(staged.new, "xb") as file:
+        if info:
+            with suppress(PermissionError):
+                os.fchown(file.fileno(), info.st_uid, info.st_gid)
+            os.fchmod(file.fileno(), stat.S_IMODE(info.st_mode))
+        file.write(change.after)
+    return staged
+
+
+def _link(source: str, name: str) -> bool:
+    """False where `source` is on another mount, or its file system has no hard links."""
+    try:
+        os.link(source, name)
+    except OSError as e:
+        if e.errno not in (errno.EXDEV, errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
+            raise
+        return False
+    return True
 
 
 def _make_folder(folder: str, cleanup: ExitStack) -> None:
