@@ -61,7 +61,7 @@ def ours(root: Path, files: int) -> dict[str, float]:
 
     try:
         repo.run("--version")
-        for _ in range(STARTS if files == FILES else 1):
+        for _ in range(STARTS):
             repo.stop()
             record("start, no plugin", repo.run(WITHOUT_PLUGIN, "--version"))
             repo.unpin()
@@ -80,7 +80,7 @@ def ours(root: Path, files: int) -> dict[str, float]:
                 record(f"warm no-op, {name}", repo.run("check", "::"))
                 edit(number)
                 record(f"warm check after an edit, {name}", repo.run("check", "::"))
-        for number in range(STARTS if files == FILES else 3):
+        for number in range(STARTS):
             repo.lock(f"0.6.{number + 1}")
             record("pin", repo.run("pin"))
     finally:

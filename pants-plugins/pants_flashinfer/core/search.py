@@ -90,14 +90,17 @@ class _Searcher:
             message = "an interrupted `pin` left files here. Run that command again."
             return self._problem(os.path.dirname(path) or path, message)
         try:
-            with open(os.open(path, os.O_RDONLY, dir_fd=folder), "rb", buffering=0) as file:
-                data = file.read(_FIRST_READ)
-                if is_binary(data):
-                    return None
-                if size > LARGEST_FILE:
-                    return self._too_large(path, data, file)
-                if size > len(data):
-                    data += file.read()
+            # Most files take one read, and a file object would cost as much again.
+            descriptor = os.open(path, os.O_RDONLY, dir_fd=folder)
+            try:
+                data = os.read(descriptor, _FIRST_READ)
+                if size > len(data) and not is_binary(data):
+                    with open(descriptor, "rb", closefd=False) as file:
+                        if size > LARGEST_FILE:
+                            return self._too_large(path, data, file)
+                        data += file.read()
+            finally:
+                os.close(descriptor)
         except OSError as e:
             cause = f"this file cannot be read ({e.strerror}). Repair that, or add it to `exclude`."
             return self._problem(path, cause) if reader_for(path) else None

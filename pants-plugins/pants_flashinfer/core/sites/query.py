@@ -59,10 +59,13 @@ class Query:
     def packages(self) -> dict[str, str]:
         return {address: package for address, package, _ in self.pins}
 
+    @cached_property
+    def _folders(self) -> dict[str, str]:
+        return {address: folder for address, _, folder in self.pins}
+
     def follows_in(self, path: str) -> list[Follow]:
-        folders = {address: folder for address, _, folder in self.pins} if self.follows else {}
-        return [f for f in self.follows if matches(f.glob, folders[f.pin], path)]
+        return [f for f in self.follows if matches(f.glob, self._folders[f.pin], path)]
 
     def could_match(self, path: str, data: bytes) -> bool:
         haystack = data.lower() + path.lower().encode(errors="replace")
-        return any(needle in haystack for needle in self.needles)
+        return any(map(haystack.__contains__, self.needles))
