@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        pants: ["2.17.1", "2.30.0", "2.31.0", "2.32.0", "2.33.0"]
+        pants: ["2.17.1", "2.27.0", "2.30.0", "2.31.0", "2.32.0", "2.33.0"]
         resolver: [pex]
         include:
           - {pants: "2.32.0", resolver: uv}
