@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -79,7 +80,8 @@ async def _lock_or_name_the_cause(job: _Job, held: dict[str, Package]) -> dict[s
     except PinError:
         if compat.is_uv(job.request) and len(job.family) > 1:
             # uv may blame a companion for a version that does not exist at all.
-            await _lock(replace(job, roots=job.family[:1]), {})
+            with suppress(_UnsatisfiableError):
+                await _lock(replace(job, roots=job.family[:1]), {})
         raise
 
 
