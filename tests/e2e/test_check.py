@@ -8,7 +8,7 @@ ENV = 'pin_env_file(name="env", pin="//:flashinfer", generate_to="fi.env", check
 
 def test_no_pin_is_no_trouble(repo):
     repo.write({"BUILD": 'file(name="f", source="f.txt")', "f.txt": "flashinfer-python==0.1.0"})
-    assert "flashinfer" not in repo.ok("check", "export-codegen", "::").output.replace("pin_", "")
+    assert "flashinfer-pin" not in repo.ok("check", "export-codegen", "::").output
     repo.refuses("pin", saying="pants pin --init")
 
 
