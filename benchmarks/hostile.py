@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 import time
 
-from pants_flashinfer.core import facts
-from pants_flashinfer.core.findings import Place
-from pants_flashinfer.core.model import Pin
+from pants_flashinfer.core.base.findings import Place
+from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.model.project import Pin
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import scan
 

@@ -12,8 +12,8 @@ from pants.engine.addresses import Address, AddressInput
 from pants.engine.target import Field, InvalidFieldException, StringSequenceField, Target
 from pants.util.strutil import help_text
 
-from pants_flashinfer.core.findings import PinError, Place
-from pants_flashinfer.core.model import Image
+from pants_flashinfer.core.base.findings import PinError, Place
+from pants_flashinfer.core.model.project import Image
 
 
 @contextmanager

@@ -14,9 +14,9 @@ from pants.engine.target import (
 )
 from pants.util.strutil import help_text
 
-from pants_flashinfer.core.cuda import parse_cuda
-from pants_flashinfer.core.findings import PinError
-from pants_flashinfer.core.model import Output
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.check.hardware import parse_cuda
+from pants_flashinfer.core.model.project import Output
 from pants_flashinfer.fields import PinField, pins_of, place_of, validating
 
 

@@ -17,14 +17,14 @@ from pants.engine.target import (
 )
 from pants.util.strutil import help_text
 
-from pants_flashinfer.core import facts
-from pants_flashinfer.core.family import Family
-from pants_flashinfer.core.findings import PinError
-from pants_flashinfer.core.model import Pin
-from pants_flashinfer.core.policy import parse_ban, parse_platform
-from pants_flashinfer.core.requirements import git_url
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.versions import Wanted
+from pants_flashinfer.core.locks.policy import parse_ban, parse_platform
+from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.model.family import Family
+from pants_flashinfer.core.model.project import Pin
+from pants_flashinfer.core.model.requirements import git_url
 from pants_flashinfer.core.sites.overrides import compile_pattern
-from pants_flashinfer.core.versions import Wanted
 from pants_flashinfer.fields import OneOrMoreStringsField, PinField, place_of, validating
 
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 import tomlkit
 
-from pants_flashinfer.core.adopt import Setup, adopt
-from pants_flashinfer.core.findings import PinError
-from pants_flashinfer.core.model import Project
+from pants_flashinfer.core.adopt.plan import Setup, adopt
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.model.project import Project
 from support.projects import commit, write
 
 NO_PANTS = Setup(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pants_flashinfer.core.sites.model import Kind
+from pants_flashinfer.core.sites.statement import Kind
 from support.cases import CASES, bumped, content
 from support.projects import locked, scanned
 

@@ -1,9 +1,9 @@
 import pytest
 
-from pants_flashinfer.core.cuda import architecture, gpu_findings, parse_cuda
-from pants_flashinfer.core.findings import Place
-from pants_flashinfer.core.images import build_args, default_tag, fill
-from pants_flashinfer.core.model import Image
+from pants_flashinfer.core.base.findings import Place
+from pants_flashinfer.core.check.hardware import architecture, gpu_findings, parse_cuda
+from pants_flashinfer.core.generate.images import build_args, default_tag, fill
+from pants_flashinfer.core.model.project import Image
 from support.projects import COMMIT, locked
 
 

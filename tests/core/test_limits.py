@@ -2,8 +2,8 @@
 
 import pytest
 
-from pants_flashinfer.core.findings import PinError
-from pants_flashinfer.core.globs import matches
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.globs import matches
 from pants_flashinfer.core.sites.overrides import compile_pattern, followed
 from support.projects import scanned
 

@@ -6,8 +6,8 @@ import re
 import pytest
 from packaging.version import Version
 
-from pants_flashinfer.core import runtime
-from pants_flashinfer.core.sites.model import Kind
+from pants_flashinfer.core.generate import runtime
+from pants_flashinfer.core.sites.statement import Kind
 from support.cases import CASES, bumped, content
 from support.projects import locked, scanned
 

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from pants_flashinfer.core.findings import PinError, Place
-from pants_flashinfer.core.lock import read_lock
-from pants_flashinfer.core.model import Declared
-from pants_flashinfer.core.resolution import resolve
+from pants_flashinfer.core.base.findings import PinError, Place
+from pants_flashinfer.core.locks.reading import read_lock
+from pants_flashinfer.core.locks.trust import check_lock
+from pants_flashinfer.core.model.project import DeclaredRequirement
 from support.projects import COMMIT, lock, package, pin
 
 LOCKS = {file.name: file.read_bytes() for file in (Path(__file__).parent / "locks").iterdir()}
@@ -15,8 +15,10 @@ EXACT = "flashinfer-python==0.6.4"
 
 
 def problems(of_lock, *requirements, **fields):
-    declared = [Declared(text, "default", Place("r.txt", 2), "file") for text in requirements]
-    return "\n".join(map(str, resolve(pin(**fields), of_lock, declared, "pants").findings))
+    declared = [
+        DeclaredRequirement(text, "default", Place("r.txt", 2), "file") for text in requirements
+    ]
+    return "\n".join(map(str, check_lock(pin(**fields), of_lock, declared, "pants").findings))
 
 
 @pytest.mark.parametrize("name", FORMATS)

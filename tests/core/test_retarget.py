@@ -2,12 +2,13 @@
 
 import pytest
 
-from pants_flashinfer.core import edits, holds
-from pants_flashinfer.core.findings import PinError, Place
-from pants_flashinfer.core.model import Declared
-from pants_flashinfer.core.requirements import generated_requirements
-from pants_flashinfer.core.retarget import retarget
-from pants_flashinfer.core.versions import Wanted
+from pants_flashinfer.core.base.findings import PinError, Place
+from pants_flashinfer.core.base.versions import Wanted
+from pants_flashinfer.core.bump import freeze
+from pants_flashinfer.core.bump.constraint_edits import move_constraint
+from pants_flashinfer.core.model.project import DeclaredRequirement
+from pants_flashinfer.core.model.requirements import generated_requirements
+from pants_flashinfer.core.workspace import edits
 from support.projects import COMMIT, lock, locked, package, pin, project, write
 
 UPSTREAM = "git+https://github.com/flashinfer-ai/flashinfer.git"
@@ -17,9 +18,9 @@ WHEEL = (
 )
 
 
-def retargeted(root, path, text, of, declared, to):
+def new_constraints(root, path, text, of, declared, to):
     write(root, {path: text})
-    result = retarget(
+    result = move_constraint(
         project(root, locked("0.6.4", of), requirements=declared), of, Wanted.parse(to), lock()
     )
     after = edits.apply(path, text.encode(), [each.edit for each in result.edits]).decode()
@@ -60,8 +61,11 @@ def retargeted(root, path, text, of, declared, to):
     ],
 )
 def test_a_manifest(tmp_path, before, to, after):
-    declared = [Declared(line, "default", Place("deps.txt"), "file") for line in before.split("\n")]
-    assert retargeted(tmp_path, "deps.txt", before, pin(), declared, to) == (
+    declared = [
+        DeclaredRequirement(line, "default", Place("deps.txt"), "file")
+        for line in before.split("\n")
+    ]
+    assert new_constraints(tmp_path, "deps.txt", before, pin(), declared, to) == (
         after,
         after.split("\n"),
     )
@@ -80,8 +84,10 @@ def test_a_manifest(tmp_path, before, to, after):
 def test_a_pins_version(tmp_path, build, before, to, after):
     of = pin(version=Wanted.parse(before), companions=("flashinfer-jit-cache",))
     texts = generated_requirements(of, of.version).values()
-    declared = [Declared(text, "default", of.place, "pin") for text in texts]
-    text, requirements = retargeted(tmp_path, "BUILD", build.replace("@", before), of, declared, to)
+    declared = [DeclaredRequirement(text, "default", of.place, "pin") for text in texts]
+    text, requirements = new_constraints(
+        tmp_path, "BUILD", build.replace("@", before), of, declared, to
+    )
     assert text == build.replace("@", after)
     assert requirements == (
         [f"flashinfer-python @ {UPSTREAM}@{COMMIT}"]
@@ -99,9 +105,9 @@ def test_a_pins_version(tmp_path, build, before, to, after):
     ],
 )
 def test_a_constraint_that_cannot_be_edited(tmp_path, path, text, written_in, words):
-    declared = [Declared("flashinfer-python==0.6.4", "default", Place(path), written_in)]
+    declared = [DeclaredRequirement("flashinfer-python==0.6.4", "default", Place(path), written_in)]
     with pytest.raises(PinError, match=words):
-        retargeted(tmp_path, path, text, pin(), declared, "0.6.9")
+        new_constraints(tmp_path, path, text, pin(), declared, "0.6.9")
 
 
 def test_a_hold_gives_way_only_to_a_requirement_that_it_breaks():
@@ -115,5 +121,5 @@ def test_a_hold_gives_way_only_to_a_requirement_that_it_breaks():
         package("dsl==2", requires=('libs==2; extra == "cu"',)),
         *("libs==2", "tool==2", "unused==2"),
     )
-    held = holds.holdable(old, ["main==2"], ["main"])
-    assert list(holds.still_holdable(held, free, ["main==2"])) == ["unused"]
+    held = freeze.freezable(old, ["main==2"], ["main"])
+    assert list(freeze.still_freezable(held, free, ["main==2"])) == ["unused"]

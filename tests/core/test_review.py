@@ -2,11 +2,11 @@
 
 import pytest
 
-from pants_flashinfer.core.family import Family
-from pants_flashinfer.core.findings import Finding, PinError, Place
-from pants_flashinfer.core.model import Declared
-from pants_flashinfer.core.plan import plan_sync
-from pants_flashinfer.core.review import what_was_checked
+from pants_flashinfer.core.base.findings import Finding, PinError, Place
+from pants_flashinfer.core.bump.plan import plan_sync
+from pants_flashinfer.core.check.judge import what_was_checked
+from pants_flashinfer.core.model.family import Family
+from pants_flashinfer.core.model.project import DeclaredRequirement
 from support.cases import bumped
 from support.projects import COMMIT, check, locked, messages, pin, project, sync, tree, write
 
@@ -75,7 +75,7 @@ def test_follow_matches_across_white_space_and_never_inside_a_number(tmp_path):
     follow = (("**/*.rs", '"é", "{version}",'), ("srv", "absent {version}"))
     plan = sync(project(tmp_path, locked("0.6.12", pin(follow=follow))))
     assert tree(tmp_path) == {"srv/a.rs": text.format("0.6.12").encode()}
-    [finding] = plan.lasting
+    [finding] = plan.unfixable
     assert "'absent {version}' matches nothing in srv" in finding.message
 
 
@@ -102,7 +102,7 @@ def test_a_file_belongs_to_the_nearest_pin_else_the_default_resolves(tmp_path):
 def test_pins_that_share_a_file_need_a_marker(tmp_path):
     write(tmp_path, {"x.sh": f"{OLD}# pin: //:new\n{OLD}"})
     of = project(tmp_path, locked("0.6.2", pin("//:old")), locked("0.6.4", pin("//:new")))
-    [finding] = sync(of).lasting
+    [finding] = sync(of).unfixable
     assert "x.sh:1: error" in str(finding) and "//:old (0.6.2) and //:new (0.6.4)" in str(finding)
     assert tree(tmp_path)["x.sh"].decode() == f"{OLD}# pin: //:new\nFLASHINFER_VERSION=0.6.4\n"
 
@@ -120,11 +120,13 @@ def test_a_constraint_is_no_site_and_another_resolves_requirement_is_held(tmp_pa
     write(tmp_path, {"requirements.txt": "flashinfer-python==0.6.1\n"})
 
     def declared_for(resolve):
-        declared = Declared("flashinfer-python==0.6.1", resolve, Place("requirements.txt"), "file")
+        declared = DeclaredRequirement(
+            "flashinfer-python==0.6.1", resolve, Place("requirements.txt"), "file"
+        )
         return project(tmp_path, "0.6.4", requirements=(declared,))
 
     assert check(declared_for("default")).sites == []
-    assert "feeds the resolve `other`" in sync(declared_for("other")).lasting[0].message
+    assert "feeds the resolve `other`" in sync(declared_for("other")).unfixable[0].message
 
 
 def test_a_newer_site_stops_every_write(tmp_path):
@@ -161,7 +163,7 @@ def test_under_a_commit_refs_follow_and_no_release_is_invented(tmp_path):
     write(tmp_path, {"a.sh": text.format("v0.6.4")})
     plan = sync(project(tmp_path, locked("0.6.5", commit=COMMIT)))
     assert tree(tmp_path)["a.sh"].decode() == text.format(COMMIT)
-    assert [(f.place.line, f.severity) for f in plan.lasting] == [(3, "error"), (4, "error")]
+    assert [(f.place.line, f.severity) for f in plan.unfixable] == [(3, "error"), (4, "error")]
     back = bumped("a.sh", text.format(COMMIT).encode(), locked("0.6.4"), previous_commit=COMMIT)
     assert back.decode() == text.format("v0.6.4")
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from pants_flashinfer.core import search
+from pants_flashinfer.core.sites import search
 from support.projects import check, commit, git, messages, project, sync, tree, write
 
 OLD = "FLASHINFER_VERSION=0.6.1\n"
@@ -90,7 +90,7 @@ def test_links_stay_links_and_nothing_outside_is_written(tmp_path):
     links |= {"folder": "../outside", "loop.sh": "loop.sh"}
     for link, target in links.items():
         (root / link).symlink_to(target)
-    [finding] = sync(project(root, "0.6.4")).lasting
+    [finding] = sync(project(root, "0.6.4")).unfixable
     assert "out.sh:1" in str(finding) and "outside the build root" in str(finding)
     assert {link: os.readlink(root / link) for link in links} == links
     assert tree(tmp_path / "outside") == {"a.sh": OLD.encode()}

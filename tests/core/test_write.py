@@ -8,9 +8,10 @@ import signal
 
 import pytest
 
-from pants_flashinfer.core.findings import PinError
-from pants_flashinfer.core.plan import plan_sync
-from pants_flashinfer.core.write import Change, write_all
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.bump.plan import plan_sync
+from pants_flashinfer.core.workspace.files import Change
+from pants_flashinfer.core.workspace.writing import write_all
 from support.projects import check, project, sync, tree, write
 
 OLD, NEW = b"FLASHINFER_VERSION=0.6.1\n", b"FLASHINFER_VERSION=0.6.4\n"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import tomlkit
 
-from pants_flashinfer.core.edits import Edit, apply
-from pants_flashinfer.core.verdict import judge
+from pants_flashinfer.core.check.comparison import compare_site
+from pants_flashinfer.core.workspace.edits import Edit, apply
 from support.projects import scanned
 
 
@@ -24,7 +24,7 @@ def content(case, site, other):
 
 
 def bumped(path, data, to, previous_commit=""):
-    verdicts = [(s, judge(s, to, previous_commit)) for s in scanned(path, data).sites]
+    verdicts = [(s, compare_site(s, to, previous_commit)) for s in scanned(path, data).sites]
     edits = [
         Edit(site.start, site.found.encode(), verdict.wanted.encode())
         for site, verdict in verdicts

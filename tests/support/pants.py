@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pants_flashinfer.core.lock import read_lock
+from pants_flashinfer.core.locks.reading import read_lock
 from support import projects
 
 CHECKOUT = Path(__file__).parents[2]

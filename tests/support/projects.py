@@ -5,17 +5,17 @@ import subprocess
 
 from packaging.version import Version
 
-from pants_flashinfer.core import facts
-from pants_flashinfer.core.findings import Place
-from pants_flashinfer.core.listing import list_files
-from pants_flashinfer.core.lock import Lock, Package
-from pants_flashinfer.core.model import Locked, Pin, Project, Resolution
-from pants_flashinfer.core.plan import plan_sync
-from pants_flashinfer.core.review import review
+from pants_flashinfer.core.base.findings import Place
+from pants_flashinfer.core.bump.plan import plan_sync
+from pants_flashinfer.core.check.judge import judge_project
+from pants_flashinfer.core.check.ownership import find_sites
+from pants_flashinfer.core.locks.reading import Lock, Package
+from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.model.project import Locked, LockStatus, Pin, Project
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import Scan, scan
-from pants_flashinfer.core.survey import survey
-from pants_flashinfer.core.write import write_all
+from pants_flashinfer.core.workspace.listing import list_files
+from pants_flashinfer.core.workspace.writing import write_all
 
 COMMIT = "1a2b3c4d" * 5
 
@@ -49,7 +49,7 @@ def locked(version, of=None, commit="", companions=()):
 
 def project(root, *pins, **fields):
     pins = [locked(each) if isinstance(each, str) else each for each in pins]
-    return Project(str(root), resolutions=tuple(Resolution(p.pin, p) for p in pins), **fields)
+    return Project(str(root), lock_statuses=tuple(LockStatus(p.pin, p) for p in pins), **fields)
 
 
 def write(root, files):
@@ -82,7 +82,7 @@ def commit(root):
 
 
 def check(of):
-    return review(of, survey(of), {each.address for each in of.pins})
+    return judge_project(of, find_sites(of), {each.address for each in of.pins})
 
 
 def messages(of):

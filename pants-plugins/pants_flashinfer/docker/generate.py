@@ -29,10 +29,10 @@ from pants.engine.target import GeneratedTargets, GenerateTargetsRequest, Target
 from pants.engine.unions import UnionMembership, UnionRule
 
 from pants_flashinfer import compat
-from pants_flashinfer.core import images
-from pants_flashinfer.core.findings import redact
-from pants_flashinfer.core.model import BuildArg, Image, Locked
-from pants_flashinfer.core.resolution import locked_as_is
+from pants_flashinfer.core.base.findings import redact
+from pants_flashinfer.core.generate import images
+from pants_flashinfer.core.locks.trust import locked_as_is
+from pants_flashinfer.core.model.project import BuildArg, Image, Locked
 from pants_flashinfer.docker.target_types import (
     ImagesGpusField,
     PinDockerfilesTarget,

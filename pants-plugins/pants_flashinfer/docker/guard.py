@@ -21,11 +21,11 @@ from pants.engine.target import (
 from pants.engine.unions import UnionRule
 
 from pants_flashinfer import compat
-from pants_flashinfer.core import images
-from pants_flashinfer.core.findings import PinError
-from pants_flashinfer.core.model import Project
-from pants_flashinfer.core.render import signed
-from pants_flashinfer.core.review import refuse_unbuildable
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.check.judge import refuse_unbuildable
+from pants_flashinfer.core.generate import images
+from pants_flashinfer.core.generate.render import signed
+from pants_flashinfer.core.model.project import Project
 from pants_flashinfer.docker.generate import read_dockerfile, users_arguments, variant_stem
 from pants_flashinfer.docker.target_types import FilledDockerfileSourceField
 from pants_flashinfer.fields import ImageField, image_of

@@ -12,10 +12,10 @@ from pants.engine.target import (
 )
 from pants.util.strutil import help_text
 
-from pants_flashinfer.core.cuda import architecture, parse_cuda
-from pants_flashinfer.core.findings import PinError
-from pants_flashinfer.core.images import variant_name
-from pants_flashinfer.core.model import Cuda
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.check.hardware import architecture, parse_cuda
+from pants_flashinfer.core.generate.images import variant_name
+from pants_flashinfer.core.model.project import Cuda
 from pants_flashinfer.fields import OneOrMoreStringsField, PinField, validating
 
 

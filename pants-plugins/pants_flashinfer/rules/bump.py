@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from pants_flashinfer.core import facts
-from pants_flashinfer.core.findings import PinError
-from pants_flashinfer.core.model import Pin, Project
-from pants_flashinfer.core.plan import Plan, plan_bump
-from pants_flashinfer.core.retarget import retarget
-from pants_flashinfer.core.versions import Wanted
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.versions import Wanted
+from pants_flashinfer.core.bump.constraint_edits import move_constraint
+from pants_flashinfer.core.bump.plan import Plan, plan_bump
+from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.model.project import Pin, Project
 from pants_flashinfer.rules.project import lock_at
 from pants_flashinfer.rules.relock import relock
 
@@ -38,10 +38,10 @@ async def bump(
     for pin in project.pins:
         locks[pin.lock_path] = await lock_at(pin.lock_path)
     pins = _pins_to_bump(project, selected, is_everything)
-    retargeted = [retarget(project, pin, wanted, locks[pin.lock_path]) for pin in pins]
+    new_constraints = [move_constraint(project, pin, wanted, locks[pin.lock_path]) for pin in pins]
     relocked = []
     for path in dict.fromkeys(pin.lock_path for pin in pins):
-        together = [each for each in retargeted if each.pin.lock_path == path]
+        together = [each for each in new_constraints if each.pin.lock_path == path]
         if any(each.edits or each.pin.address not in project.locked for each in together):
             relocked.append(await relock(project.root, together, locks[path], custom_command))
-    return plan_bump(project, wanted, retargeted, relocked, locks)
+    return plan_bump(project, wanted, new_constraints, relocked, locks)

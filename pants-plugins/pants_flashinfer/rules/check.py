@@ -14,10 +14,10 @@ from pants.engine.target import FieldSet, Target
 from pants.engine.unions import UnionRule
 from pants.util.logging import LogLevel
 
-from pants_flashinfer.core.findings import Finding, printable
-from pants_flashinfer.core.model import Project
-from pants_flashinfer.core.review import review, what_was_checked
-from pants_flashinfer.core.survey import survey
+from pants_flashinfer.core.base.findings import Finding, printable
+from pants_flashinfer.core.check.judge import judge_project, what_was_checked
+from pants_flashinfer.core.check.ownership import find_sites
+from pants_flashinfer.core.model.project import Project
 from pants_flashinfer.fields import pins_of
 
 
@@ -58,7 +58,7 @@ async def check_pins(
     _: RunId,
 ) -> CheckResults:
     pins = {pin for field_set in request.field_sets for pin in field_set.pins}
-    result = review(project, survey(project), pins)
+    result = judge_project(project, find_sites(project), pins)
     findings = result.findings
     lines = [*map(str, findings), *github_annotations(findings, environment)]
     if not result.exit_code:

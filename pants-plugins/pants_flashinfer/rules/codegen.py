@@ -25,8 +25,8 @@ from pants.source.source_root import NoSourceRootError
 from pants.util.meta import classproperty
 
 from pants_flashinfer import compat
-from pants_flashinfer.core import outputs
-from pants_flashinfer.core.model import Project
+from pants_flashinfer.core.check import outputs
+from pants_flashinfer.core.model.project import Project
 from pants_flashinfer.file_targets import (
     GeneratedFileSourceField,
     GeneratedModuleSourceField,

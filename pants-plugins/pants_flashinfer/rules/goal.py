@@ -19,14 +19,15 @@ from pants.engine.rules import collect_rules, goal_rule
 from pants.option.global_options import GlobalOptions
 
 from pants_flashinfer import compat
-from pants_flashinfer.core import report
-from pants_flashinfer.core.findings import Finding, PinError, error, errors, printable
-from pants_flashinfer.core.model import Project
-from pants_flashinfer.core.plan import plan_sync
-from pants_flashinfer.core.review import review, what_was_checked
-from pants_flashinfer.core.survey import survey
-from pants_flashinfer.core.versions import Wanted
-from pants_flashinfer.core.write import Change, real_paths, write_all
+from pants_flashinfer.core.base.findings import Finding, PinError, error, errors, printable
+from pants_flashinfer.core.base.versions import Wanted
+from pants_flashinfer.core.bump import report
+from pants_flashinfer.core.bump.plan import plan_sync
+from pants_flashinfer.core.check.judge import judge_project, what_was_checked
+from pants_flashinfer.core.check.ownership import find_sites
+from pants_flashinfer.core.model.project import Project
+from pants_flashinfer.core.workspace.files import Change, real_paths
+from pants_flashinfer.core.workspace.writing import write_all
 from pants_flashinfer.fields import pins_of
 from pants_flashinfer.rules.bump import bump
 from pants_flashinfer.rules.check import github_annotations
@@ -84,9 +85,9 @@ def _write(
 
 
 def _list(project: Project, pins: set[str]) -> _Outcome:
-    result = review(project, survey(project), pins)
+    result = judge_project(project, find_sites(project), pins)
     sites = report.sites_json(result)
-    unlocked = [r for r in project.resolutions if r.pin.address in pins and not r.locked]
+    unlocked = [r for r in project.lock_statuses if r.pin.address in pins and not r.locked]
     lines = report.sites_text(sites) if sites or not unlocked else []
     return _Outcome(lines, sites, [f for r in unlocked for f in r.findings])
 
@@ -123,21 +124,21 @@ async def _run(
     lines = report.plan_text(summary)
     if options.dry_run:
         diff = list(report.diff(plan.changes, skip=project.unsearched))
-        return _Outcome([*diff, *lines, report.DRY_RUN], {**summary, "diff": diff}, plan.lasting)
+        return _Outcome([*diff, *lines, report.DRY_RUN], {**summary, "diff": diff}, plan.unfixable)
 
     _write(workspace, project.root, plan.changes, plan.leftovers)
     # Only a bump, or a site among an image's build args, changes what the targets say.
     rewritten = {each.path for each in plan.sites}
     options_changed = any(path.startswith("pants.") for path in rewritten)
     if not (wanted or options_changed or rewritten & {i.place.path for i in project.images}):
-        return _Outcome(lines, summary, plan.lasting)
+        return _Outcome(lines, summary, plan.unfixable)
     project = await load_project(python_setup, global_options)
     if options_changed:
         # Pants reads its options once in a run, so `[docker].build_args` is still the old one.
         project = replace(project, images=tuple(replace(i, supplied=()) for i in project.images))
     pins |= plan.after.keys()
     try:
-        result = review(project, survey(project), pins)
+        result = judge_project(project, find_sites(project), pins)
     except PinError as e:
         failure = error(project.pins[0].place, f"the files were written, but not checked: {e}")
         return _Outcome(lines, summary, [failure])

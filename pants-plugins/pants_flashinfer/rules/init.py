@@ -8,10 +8,10 @@ from pants.backend.python.target_types import PythonRequirementsField, PythonSou
 from pants.option.global_options import GlobalOptions
 
 from pants_flashinfer import compat
-from pants_flashinfer.core import facts
-from pants_flashinfer.core.lock import Lock
-from pants_flashinfer.core.versions import Wanted, project_name
-from pants_flashinfer.core.write import Change
+from pants_flashinfer.core.base.versions import Wanted, project_name
+from pants_flashinfer.core.locks.reading import Lock
+from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.workspace.files import Change
 from pants_flashinfer.pin_targets import PinTargetGenerator
 from pants_flashinfer.rules.project import declared_requirements, empty_project, lock_at
 
@@ -21,7 +21,7 @@ async def init(
 ) -> tuple[list[Change], list[str]]:
     """The changes, and the lines to print."""
     # Adoption runs once in a repository's life, so it stays out of every start of Pants.
-    from pants_flashinfer.core.adopt import Setup, adopt, foreign_build_files
+    from pants_flashinfer.core.adopt.plan import Setup, adopt, foreign_build_files
 
     project = empty_project(python_setup, options)
     patterns = tuple(options.build_patterns)

@@ -11,7 +11,7 @@ from pants.engine.rules import collect_rules, rule
 from pants.engine.target import GeneratedTargets, GenerateTargetsRequest, Target
 from pants.engine.unions import UnionMembership, UnionRule
 
-from pants_flashinfer.core.requirements import generated_requirements
+from pants_flashinfer.core.model.requirements import generated_requirements
 from pants_flashinfer.pin_targets import (
     FlashInferPinTargetGenerator,
     PackagePinTargetGenerator,

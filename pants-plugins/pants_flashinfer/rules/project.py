@@ -23,12 +23,12 @@ from pants.option.global_options import GlobalOptions
 from pants.util.docutil import bin_name
 
 from pants_flashinfer import compat
-from pants_flashinfer.core.constraint import at_its_line
-from pants_flashinfer.core.findings import PinError, Place, error
-from pants_flashinfer.core.lock import Lock, decode, metadata_path, read_lock
-from pants_flashinfer.core.model import Declared, Pin, Project, Resolution
-from pants_flashinfer.core.resolution import resolve
-from pants_flashinfer.core.versions import project_name
+from pants_flashinfer.core.base.findings import PinError, Place, error
+from pants_flashinfer.core.base.versions import project_name
+from pants_flashinfer.core.locks.reading import Lock, decode, metadata_path, read_lock
+from pants_flashinfer.core.locks.trust import check_lock
+from pants_flashinfer.core.model.project import DeclaredRequirement, LockStatus, Pin, Project
+from pants_flashinfer.core.sites.constraints import at_its_line
 from pants_flashinfer.fields import image_of, place_of
 from pants_flashinfer.file_targets import GeneratedFileTarget
 from pants_flashinfer.pin_targets import PinTargetGenerator
@@ -73,7 +73,7 @@ def empty_project(python_setup: PythonSetup, options: GlobalOptions) -> Project:
 
 def declared_requirements(
     targets: Sequence[Target], python_setup: PythonSetup
-) -> Iterator[Declared]:
+) -> Iterator[DeclaredRequirement]:
     generators = {
         (t.address.spec_path, t.address.target_name): t
         for t in targets
@@ -86,12 +86,12 @@ def declared_requirements(
         resolve = target[PythonRequirementResolveField].value or python_setup.default_resolve
         for text in map(str, target[PythonRequirementsField].value):
             if isinstance(origin, PinTargetGenerator):
-                yield Declared(text, resolve, place_of(origin), "pin")
+                yield DeclaredRequirement(text, resolve, place_of(origin), "pin")
             elif origin.has_field(SingleSourceField):
                 path = posixpath.normpath(origin[SingleSourceField].file_path)
-                yield Declared(text, resolve, Place(path), "file")
+                yield DeclaredRequirement(text, resolve, Place(path), "file")
             else:
-                yield Declared(
+                yield DeclaredRequirement(
                     text,
                     resolve,
                     place_of(origin if target.address.is_generated_target else target),
@@ -101,7 +101,7 @@ def declared_requirements(
 
 async def _requirements(
     pins: Sequence[Pin], targets: Sequence[Target], python_setup: PythonSetup
-) -> tuple[Declared, ...]:
+) -> tuple[DeclaredRequirement, ...]:
     """Those on any pin's family, each at its own line."""
     declared = list(declared_requirements(targets, python_setup))
     constraints_files = python_setup.options.resolves_to_constraints_file
@@ -110,7 +110,8 @@ async def _requirements(
         for data in (await read_files([path] if path else [])).values():
             lines = (line.partition(" #")[0].strip() for line in decode(data).splitlines())
             declared += [
-                Declared(line, resolve_name, Place(path), "constraints file") for line in lines
+                DeclaredRequirement(line, resolve_name, Place(path), "constraints file")
+                for line in lines
             ]
     families = {pin.family for pin in pins}
     own = [(d, f) for d in declared for f in families if f.has(project_name(d.text))]
@@ -123,17 +124,17 @@ async def load_project(python_setup: PythonSetup, options: GlobalOptions) -> Pro
     project = empty_project(python_setup, options)
     pins = [t.to_pin(python_setup) for t in targets if isinstance(t, PinTargetGenerator)]
     requirements = await _requirements(pins, targets, python_setup) if pins else ()
-    resolutions = []
+    lock_statuses = []
     for pin in pins:
         if python_setup.enable_resolves:
             lock = await lock_at(pin.lock_path)
-            resolutions.append(resolve(pin, lock, requirements, project.command))
+            lock_statuses.append(check_lock(pin, lock, requirements, project.command))
         else:
             message = f"{pin.address} needs a lockfile. Set `[python].enable_resolves = true`."
-            resolutions.append(Resolution(pin, None, (error(pin.place, message),)))
+            lock_statuses.append(LockStatus(pin, None, (error(pin.place, message),)))
     return replace(
         project,
-        resolutions=tuple(resolutions),
+        lock_statuses=tuple(lock_statuses),
         requirements=requirements,
         outputs=tuple(t.to_output() for t in targets if isinstance(t, GeneratedFileTarget)),
         images=tuple(filter(None, map(image_of, targets))),

@@ -12,14 +12,14 @@ from pants.engine.process import ProcessExecutionFailure
 from pants.util.ordered_set import FrozenOrderedSet
 
 from pants_flashinfer import compat
-from pants_flashinfer.core import holds
-from pants_flashinfer.core.findings import PinError, redact
-from pants_flashinfer.core.lock import Lock, Package, metadata_path, read_lock
-from pants_flashinfer.core.plan import Relocked
-from pants_flashinfer.core.resolver_errors import missing_member, resolver_failed
-from pants_flashinfer.core.retarget import Retargeted
-from pants_flashinfer.core.versions import project_name
-from pants_flashinfer.core.write import Change, read
+from pants_flashinfer.core.base.findings import PinError, redact
+from pants_flashinfer.core.base.versions import project_name
+from pants_flashinfer.core.bump import freeze
+from pants_flashinfer.core.bump.constraint_edits import NewConstraint
+from pants_flashinfer.core.bump.plan import Relocked
+from pants_flashinfer.core.bump.resolver_errors import missing_member, resolver_failed
+from pants_flashinfer.core.locks.reading import Lock, Package, metadata_path, read_lock
+from pants_flashinfer.core.workspace.files import Change, read
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class _Job:
 
 
 async def _lock(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
-    extra = holds.as_requirements(held)
+    extra = freeze.as_requirements(held)
     request = replace(job.request, requirements=FrozenOrderedSet([*job.roots, *extra]))
     try:
         result = await compat.generate_lock(request, job.options)
@@ -51,7 +51,7 @@ async def _lock(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
     files = {file.path: file.content for file in await compat.contents_of_digest(result.digest)}
     if not held:
         return files
-    return holds.release(files, job.path, read_lock(job.path, files), extra, job.roots)
+    return freeze.release(files, job.path, read_lock(job.path, files), extra, job.roots)
 
 
 async def _lock_with_least_movement(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
@@ -63,7 +63,7 @@ async def _lock_with_least_movement(job: _Job, held: dict[str, Package]) -> dict
     logger.info("That needs other packages to move. Finding which.")
     free = await _lock(job, {})
     free_lock = read_lock(job.path, free)
-    kept = holds.still_holdable(held, free_lock, job.roots)
+    kept = freeze.still_freezable(held, free_lock, job.roots)
     if all(
         kept.get(package.name, package).version == package.version for package in free_lock.packages
     ):
@@ -86,10 +86,13 @@ async def _lock_or_name_the_cause(job: _Job, held: dict[str, Package]) -> dict[s
 
 
 async def relock(
-    root: str, retargeted: Sequence[Retargeted], old: Lock | PinError, custom_command: str | None
+    root: str,
+    new_constraints: Sequence[NewConstraint],
+    old: Lock | PinError,
+    custom_command: str | None,
 ) -> Relocked:
-    """`retargeted` are the pins of one resolve."""
-    pin = retargeted[0].pin
+    """`new_constraints` are the pins of one resolve."""
+    pin = new_constraints[0].pin
     requests = await compat.lock_requests(pin.resolve)
     if not requests:
         raise PinError(
@@ -99,7 +102,7 @@ async def relock(
     request = requests[0]
     family = [
         declared.text
-        for each in retargeted
+        for each in new_constraints
         for declared in each.requirements
         if declared.written_in != "constraints file"
     ]
@@ -112,7 +115,7 @@ async def relock(
     # uv keeps other packages in place by itself.
     if isinstance(old, Lock) and not compat.is_uv(request):
         moving = [package.name for package in old.packages if pin.family.has(package.name)]
-        held = holds.holdable(old, job.roots, moving)
+        held = freeze.freezable(old, job.roots, moving)
     paths = pin.lock_path, metadata_path(pin.lock_path)
     before = {path: read(root, path) for path in paths}
     logger.info(f"Locking the resolve `{pin.resolve}` with {', '.join(map(redact, family))}.")

@@ -1,1 +1,1 @@
-"""Finds the places in hand-written files that state a package's version."""
+"""Finding where hand-written files state a version."""

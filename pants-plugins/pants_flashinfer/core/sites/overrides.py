@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from pants_flashinfer.core.findings import PinError
-from pants_flashinfer.core.sites.model import Form, Hit
-from pants_flashinfer.core.sites.source import Source, Text
-from pants_flashinfer.core.versions import NIGHTLY_TAG, WHOLE_VERSION
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.source import Source, Text
+from pants_flashinfer.core.base.versions import NIGHTLY_TAG, WHOLE_VERSION
+from pants_flashinfer.core.sites.statement import Form, Statement
 
 MARKER_NEEDLE = "pin:"
 _MARKER = re.compile(
@@ -63,9 +63,9 @@ def _comment_start(code: str) -> int | None:
     return comment.start() if comment else None
 
 
-def stated_versions(code: Text) -> list[Hit]:
+def stated_versions(code: Text) -> list[Statement]:
     return [
-        Hit(code.group(match), form=Form.REF if match["ref"] else Form.VERSION)
+        Statement(code.group(match), form=Form.REF if match["ref"] else Form.VERSION)
         for match in _STATED.finditer(code.value)
     ]
 
@@ -87,9 +87,9 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"({WHOLE_VERSION})(?![a-z]+\d)".join(escaped))
 
 
-def followed(text: str, pattern: str) -> list[Hit]:
+def followed(text: str, pattern: str) -> list[Statement]:
     return [
-        Hit(Text(text).group(match, group))
+        Statement(Text(text).group(match, group))
         for match in compile_pattern(pattern).finditer(text)
         for group in range(1, (match.lastindex or 0) + 1)
     ]

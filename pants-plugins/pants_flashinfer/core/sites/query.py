@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from pants_flashinfer.core.family import Family
-from pants_flashinfer.core.globs import matches
-from pants_flashinfer.core.model import Pin
+from pants_flashinfer.core.base.globs import matches
+from pants_flashinfer.core.model.family import Family
+from pants_flashinfer.core.model.project import Pin
 from pants_flashinfer.core.sites import overrides
-from pants_flashinfer.core.sites.names import Names, names_of
+from pants_flashinfer.core.sites.meaning.names import Names, names_of
 
 
 class Follow(NamedTuple):

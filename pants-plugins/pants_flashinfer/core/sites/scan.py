@@ -7,15 +7,16 @@ import posixpath
 import re
 from typing import NamedTuple
 
-from pants_flashinfer.core import facts
-from pants_flashinfer.core.findings import Finding, Place, error, warning
-from pants_flashinfer.core.lock import CONFLICT
-from pants_flashinfer.core.sites import foreign, formats, line_files, overrides
-from pants_flashinfer.core.sites.model import BESIDE_HASH, Hit, Kind, Site
-from pants_flashinfer.core.sites.names import Names, Role
+from pants_flashinfer.core.base.findings import Finding, Place, error, warning
+from pants_flashinfer.core.base.source import Source, Text, Unreadable
+from pants_flashinfer.core.base.versions import parse_version
+from pants_flashinfer.core.locks.reading import CONFLICT
+from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.sites import overrides, readers
+from pants_flashinfer.core.sites.formats import foreign, line_files
+from pants_flashinfer.core.sites.meaning.names import Names, Role
 from pants_flashinfer.core.sites.query import Follow, Query
-from pants_flashinfer.core.sites.source import Source, Text, Unreadable
-from pants_flashinfer.core.versions import parse_version
+from pants_flashinfer.core.sites.statement import BESIDE_HASH, Kind, Site, Statement
 
 _NAMED_DIGEST = re.compile(
     r"""(?<![\w-])([\w-]{1,80})["']?[ \t]{0,9}[:?=]{1,2}.{0,80}?[0-9a-f]{64}"""
@@ -44,11 +45,11 @@ def scan(path: str, data: bytes, query: Query) -> Scan | None:
     return _File(path, Source(data), query).scan(follows)
 
 
-def read_hits(path: str, text: Text, names: Names) -> list[Hit]:
+def read_hits(path: str, text: Text, names: Names) -> list[Statement]:
     """What the file's format says about one family. Raises `Unreadable`."""
-    if len(text.value) < 100 and (hits := formats.read_version_file(path, text, names)):
+    if len(text.value) < 100 and (hits := readers.read_version_file(path, text, names)):
         return hits
-    reader = formats.reader_for(path, text.value[:100])
+    reader = readers.reader_for(path, text.value[:100])
     if not reader or not names.mentioned_in(text.value):
         return []
     if conflict := CONFLICT.search(text.value):
@@ -72,7 +73,7 @@ def _has_own_digest(text: str, names: Names) -> bool:
     )
 
 
-def _named_after(path: str, hit: Hit) -> bool:
+def _named_after(path: str, hit: Statement) -> bool:
     number = hit.text.value.lstrip("v")
     return (
         number in path
@@ -85,7 +86,7 @@ def _utf16(path: str, data: bytes, query: Query) -> Scan | None:
     text = data.decode("utf-16", "replace")
     problem = error(Place(path), "this file is UTF-16, which is not searched. Save it as UTF-8.")
     named = [names for names in query.names if names.mentioned_in(text)]
-    if not named or not formats.reader_for(path):
+    if not named or not readers.reader_for(path):
         return None
     return Scan(problems=tuple((names.family.package, problem) for names in named))
 
@@ -96,7 +97,7 @@ class _File:
         self._source = source
         self._query = query
         # By where they start: each hit, its package, and the pin that it is bound to.
-        self._hits: dict[int, tuple[Hit, str, str]] = {}
+        self._hits: dict[int, tuple[Statement, str, str]] = {}
         self._problems: list[tuple[str, Finding]] = []
 
     def scan(self, follows: list[Follow]) -> Scan:
@@ -134,7 +135,7 @@ class _File:
             if known is None or (hit.kind is Kind.HELD and known[1] == package):
                 self._hits[hit.text.start] = hit, package, ""
 
-    def _read_loosely(self, names: Names, cause: Unreadable, guided: bool) -> list[Hit]:
+    def _read_loosely(self, names: Names, cause: Unreadable, guided: bool) -> list[Statement]:
         place, package = Place(self._path, cause.line), names.family.package
         text = Text(self._source.text)
         if CONFLICT.search(text.value):
@@ -153,7 +154,7 @@ class _File:
             return []
         return [hit.held(f"the file cannot be parsed: {cause}") for hit in hits]
 
-    def _bind(self, hit: Hit, package: str, owner: str) -> None:
+    def _bind(self, hit: Statement, package: str, owner: str) -> None:
         """Make `hit` a pin. A reader's hit on the same version knows its form better."""
         for start in hit.text.start - 1, hit.text.start, hit.text.start + 1:
             known = self._hits.pop(start, None)

@@ -1,0 +1,1 @@
+"""Text, versions, globs and findings: what every other folder uses."""

@@ -1,0 +1,151 @@
+"""How versions, commits and requirements are spelled."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from pants_flashinfer.core.base.findings import PinError
+
+# A public version inside other text. `packaging.version.VERSION_PATTERN` would also take `1`
+# and `0.6.4-1`, which in a tag or a file name mean something else.
+VERSION = (
+    r"\d{1,9}(?:\.\d{1,9}){1,5}"
+    r"(?:[-._]?(?:a|b|rc|RC)\.?\d{1,9})?(?:[-._]?post\d{1,9})?(?:[-._]?dev\d{1,14})?"
+)
+# The same, but never a part of a longer number: 0.6.1 is not in 0.6.12 or in 10.0.6.1.
+WHOLE_VERSION = rf"(?<!\d)(?<!\d\.){VERSION}(?!\.?\d)"
+NIGHTLY_TAG = r"nightly-v(\d+(?:\.\d+)+)-(\d{8})"
+COMMIT = r"[0-9a-f]{7,40}"
+CUDA_TAG = r"cu\d{2,4}"
+
+_REQUIREMENT = re.compile(
+    r"\s*(?P<name>[\w.-]+)\s*(?:\[(?P<extras>[^\]]*)\])?\s*"
+    r"(?:@\s*(?P<url>\S+)\s*;?|(?P<specifier>[(<>=!~][^;]*)?(?:;|$))(?P<marker>.*)"
+)
+_CLAUSE = re.compile(r"\s*(?:===?|~=|!=|<=?|>=?)\s*(\S+?)(?:\.\*)?\s*")
+
+
+@lru_cache(maxsize=4096)
+def parse_version(text: str) -> Version | None:
+    """The version that a number or a git tag spells."""
+    if nightly := re.fullmatch(NIGHTLY_TAG, text):
+        text = "{}.dev{}".format(*nightly.groups())
+    try:
+        return Version(text)
+    except InvalidVersion:
+        return None
+
+
+def public(version: Version) -> Version:
+    return Version(version.public)
+
+
+def is_commit(text: str) -> bool:
+    return bool(re.fullmatch(COMMIT, text)) and (len(text) == 40 or parse_version(text) is None)
+
+
+def same_commit(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)
+
+
+def parse_specifier(text: str) -> SpecifierSet | None:
+    # packaging 21 takes any text after an operator, and later releases do not.
+    clauses = [_CLAUSE.fullmatch(clause) for clause in text.split(",")]
+    if not all(clause and parse_version(clause[1]) for clause in clauses):
+        return None
+    try:
+        return SpecifierSet(text)
+    except InvalidSpecifier:
+        return None
+
+
+def exact_version(specifier: SpecifierSet) -> Version | None:
+    clauses = list(specifier)
+    if len(clauses) == 1 and clauses[0].operator in ("==", "==="):
+        return parse_version(clauses[0].version)
+    return None
+
+
+def admits(specifier: SpecifierSet, version: Version) -> bool:
+    return specifier.contains(version, prereleases=True)
+
+
+class Requirement(NamedTuple):
+    """Equal for two spellings of one requirement.
+
+    `packaging.requirements` is not used: in the release that Pants 2.17 pins, it is slow to load
+    and logs a deprecation warning for each requirement.
+    """
+
+    name: str
+    extras: frozenset[str]
+    # Empty where it is not PEP 440's, as in the metadata of some old releases.
+    specifier: SpecifierSet
+    url: str
+    marker: str
+
+
+@lru_cache(maxsize=4096)
+def parse_requirement(text: str) -> Requirement:
+    parts = _REQUIREMENT.fullmatch(text)
+    if not parts:
+        raise PinError(f"`{text}` is not a valid requirement")
+    return Requirement(
+        canonicalize_name(parts["name"]),
+        frozenset(map(canonicalize_name, re.findall(r"[\w.-]+", parts["extras"] or ""))),
+        parse_specifier((parts["specifier"] or "").strip("() ")) or SpecifierSet(),
+        (parts["url"] or "").rstrip(";"),
+        re.sub(r"""[\s'"]""", "", parts["marker"] or ""),
+    )
+
+
+def project_name(requirement: str) -> str:
+    """The normalized name that a requirement starts with. Far cheaper than parsing it."""
+    return canonicalize_name(re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0])
+
+
+def split_git_url(url: str) -> tuple[str, str]:
+    """`git+https://host/repo.git@ref#egg=x` as its repository and its ref, which may be empty."""
+    scheme, _, rest = url.partition("#")[0].partition("://")
+    host, slash, path = rest.partition("/")
+    path, _, ref = path.partition("@")
+    return f"{scheme}://{host}{slash}{path}", ref
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a `version` field or `--to` asks for: a range, one version, or a git ref."""
+
+    text: str
+    specifier: SpecifierSet | None = None
+    repository: str = ""
+    ref: str = ""
+
+    @classmethod
+    def parse(cls, text: str) -> Wanted:
+        text = text.strip()
+        if text.startswith("git+"):
+            repository, ref = split_git_url(text)
+            if ref and not re.search(r"""[\s"'\\]""", text):
+                return cls(text, repository=repository, ref=ref)
+        elif is_commit(text):
+            return cls(text, ref=text)
+        elif version := parse_version(text):
+            return cls(str(version), SpecifierSet(f"=={version}"))
+        elif specifier := parse_specifier(text):
+            return cls(text, specifier)
+        raise PinError(
+            f"`{text}` is not a version (0.6.4), a specifier (>=0.6,<0.7), a commit, or a git URL "
+            "with a ref (git+https://host/repo.git@commit)"
+        )
+
+    @property
+    def version(self) -> Version | None:
+        return exact_version(self.specifier) if self.specifier else None

@@ -1,0 +1,220 @@
+"""Works out the edits that point a pin's constraint at another version or commit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from pants_flashinfer.core.base.findings import PinError, Place
+from pants_flashinfer.core.base.source import Source, Text
+from pants_flashinfer.core.base.versions import (
+    Wanted,
+    admits,
+    exact_version,
+    parse_requirement,
+    project_name,
+    split_git_url,
+)
+from pants_flashinfer.core.locks.policy import matching_bans
+from pants_flashinfer.core.locks.reading import Lock, Package
+from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.model.project import DeclaredRequirement, Pin, Project
+from pants_flashinfer.core.model.requirements import generated_requirements, git_url
+from pants_flashinfer.core.sites.constraints import WrittenConstraint, locate
+from pants_flashinfer.core.sites.meaning import values
+from pants_flashinfer.core.sites.meaning.names import names_of
+from pants_flashinfer.core.sites.statement import Form, Kind
+from pants_flashinfer.core.workspace import edits
+from pants_flashinfer.core.workspace.edits import Edit
+from pants_flashinfer.core.workspace.files import read
+
+
+@dataclass(frozen=True)
+class ConstraintEdit:
+    place: Place
+    edit: Edit
+    was_range: bool = False
+
+
+@dataclass
+class NewConstraint:
+    """A pin and the requirements of its family, as they will be after the edits."""
+
+    pin: Pin
+    requirements: list[DeclaredRequirement] = field(default_factory=list)
+    edits: list[ConstraintEdit] = field(default_factory=list)
+
+
+def move_constraint(
+    project: Project, pin: Pin, wanted: Wanted, lock: Lock | PinError
+) -> NewConstraint:
+    constraints = project.constraints(pin)
+    _refuse_early(pin, constraints, wanted, lock)
+    wanted = _in_same_repository(pin, constraints, wanted)
+    result = NewConstraint(pin)
+    if pin.version:
+        _retarget_field(project, result, wanted)
+    for declared in constraints:
+        if declared.written_in == "pin" and declared.place == pin.place:
+            continue
+        if _can_stay(pin, declared, constraints, wanted):
+            result.requirements.append(declared)
+        else:
+            _retarget_requirement(project, result, declared, wanted)
+    return result
+
+
+def _refuse_early(
+    pin: Pin, constraints: Sequence[DeclaredRequirement], wanted: Wanted, lock: Lock | PinError
+) -> None:
+    package = pin.family.package
+    if not any(project_name(declared.text) == package for declared in constraints):
+        packages = lock.packages if isinstance(lock, Lock) else ()
+        parents = sorted({p.name for p in packages if package in map(project_name, p.requires)})
+        cause = (
+            f"only the requirement of {' and '.join(parents)} decides the version of {package}"
+            if parents
+            else f"nothing in the resolve `{pin.resolve}` requires {package}"
+        )
+        raise PinError(
+            f'{pin.place}: {cause}. Bump that, or set `version="{wanted.text}"` on {pin.address}.'
+        )
+    if wanted.version:
+        for ban in matching_bans(pin, {package: [Package(package, wanted.version)]}):
+            raise PinError(f"{pin.place}: {ban}")
+
+
+def _in_same_repository(
+    pin: Pin, constraints: Sequence[DeclaredRequirement], wanted: Wanted
+) -> Wanted:
+    """A bare commit belongs to the repository that the constraint already names, if any."""
+    for declared in constraints if wanted.ref and not wanted.repository else ():
+        url = parse_requirement(declared.text).url
+        if url.startswith("git+") and project_name(declared.text) == pin.family.package:
+            repository, fragment = split_git_url(url)[0], "".join(url.partition("#")[1:])
+            if repository != f"git+{pin.family.repository}" or fragment:
+                return Wanted.parse(f"{repository}@{wanted.ref}{fragment}")
+    return wanted
+
+
+def _can_stay(
+    pin: Pin, declared: DeclaredRequirement, others: Sequence[DeclaredRequirement], wanted: Wanted
+) -> bool:
+    name, requirement = project_name(declared.text), parse_requirement(declared.text)
+    if wanted.version is None:
+        return name != pin.family.package or declared.written_in == "constraints file"
+    if requirement.url or exact_version(requirement.specifier):
+        return False
+    # A range that admits the version is only a bound while something else picks the version.
+    return admits(requirement.specifier, wanted.version) and (
+        declared.written_in == "constraints file"
+        or any(
+            project_name(other.text) == name
+            and (
+                other.written_in == "pin" or exact_version(parse_requirement(other.text).specifier)
+            )
+            for other in others
+        )
+    )
+
+
+def _retarget_field(project: Project, result: NewConstraint, wanted: Wanted) -> None:
+    pin, old = result.pin, result.pin.version
+    assert old is not None
+    if old.version and old.version.local and wanted.version and not wanted.version.local:
+        wanted = Wanted.parse(f"{wanted.version}+{old.version.local}")
+    result.pin = replace(pin, version=wanted)
+    texts = generated_requirements(pin, wanted).values()
+    result.requirements += [
+        DeclaredRequirement(text, pin.resolve, pin.place, "pin") for text in texts
+    ]
+    if (old.specifier, old.repository, old.ref) == (
+        wanted.specifier,
+        wanted.repository,
+        wanted.ref,
+    ):
+        return
+    was_range = old.specifier is not None and old.version is None
+    for data, written in _located(project, pin, result.requirements[0]):
+        if Wanted.parse(written.text.value) != old:
+            raise _computed(project, result.requirements[0])
+        prefix = written.text.value[: -len(written.text.value.lstrip("=v "))]
+        new = (prefix if old.version and wanted.version else "") + wanted.text
+        result.edits.append(_reworded(pin.place.path, data, written.text, new, was_range))
+
+
+def _retarget_requirement(
+    project: Project, result: NewConstraint, declared: DeclaredRequirement, wanted: Wanted
+) -> None:
+    pin = result.pin
+    hits = values.requirement(Text(declared.text), names_of(pin.family))
+    if not hits or hits[0].clause is None:
+        raise _computed(project, declared)
+    own = _replacements(
+        pin, declared, WrittenConstraint("clause", hits[0].clause, tuple(hits)), wanted
+    )
+    own_edits = [Edit(text.start, text.value.encode(), new.encode()) for text, new in own]
+    text = edits.apply("", declared.text.encode(), own_edits).decode()
+    if wanted.ref and " ;" not in text:
+        text = text.replace(";", " ;", 1)
+    result.requirements.append(replace(declared, text=text))
+    if parse_requirement(text) == parse_requirement(declared.text):
+        return
+    if declared.written_in in ("constraints file", "pin"):
+        raise _computed(project, declared)
+    was_range = hits[0].kind is Kind.BOUND or not hits[0].text.value
+    for data, written in _located(project, pin, declared):
+        for old, new in _replacements(pin, declared, written, wanted):
+            # A marker after a URL needs a space before it.
+            new += " " * (bool(wanted.ref) and Source(data).text.startswith(";", old.end))
+            result.edits.append(_reworded(declared.place.path, data, old, new, was_range))
+
+
+def _replacements(
+    pin: Pin, declared: DeclaredRequirement, written: WrittenConstraint, wanted: Wanted
+) -> list[tuple[Text, str]]:
+    for hit in written.hits:
+        if hit.kind is Kind.HELD and hit.form is not Form.REF:
+            raise PinError(
+                f"{declared.place.path}: `{declared.text}` cannot be edited, because {hit.note}. "
+                "Change it by hand, and regenerate the lockfile."
+            )
+    version = wanted.version
+    if version is None:
+        if written.style == "value":
+            raise PinError(f"{declared.place.path}: write the commit of `{declared.text}` by hand.")
+        return [(written.text, f" @ {git_url(pin.family, wanted)}")]
+    suffixed = facts.carries_cuda_suffix(project_name(declared.text))
+    suffixed |= not facts.is_flashinfer(pin.family)
+    new_suffix = bool(version.local) and suffixed
+    if not new_suffix and all(h.kind is Kind.PIN and h.form is not Form.REF for h in written.hits):
+        tag = pin.family.tag(version)
+        return [(h.text, tag if h.form is Form.TAG else version.public) for h in written.hits]
+    operator = "==" if written.style == "clause" else ""
+    return [(written.text, f"{operator}{version if new_suffix else version.public}")]
+
+
+def _located(
+    project: Project, pin: Pin, declared: DeclaredRequirement
+) -> Iterator[tuple[bytes, WrittenConstraint]]:
+    data = read(project.root, declared.place.path) or b""
+    found = locate(declared, pin.family, data)
+    if not found:
+        raise _computed(project, declared)
+    return ((data, written) for written in found)
+
+
+def _reworded(path: str, data: bytes, old: Text, new: str, was_range: bool) -> ConstraintEdit:
+    source = Source(data)
+    return ConstraintEdit(
+        Place(path, source.line(old.start)), Edit.of(data, source, old, new), was_range
+    )
+
+
+def _computed(project: Project, declared: DeclaredRequirement) -> PinError:
+    return PinError(
+        f"{declared.place}: `--to` cannot edit the constraint on {project_name(declared.text)}, "
+        "because it is computed, or is in a constraints file. Change it by hand, then run "
+        f"`{project.command} generate-lockfiles --resolve={declared.resolve}` and "
+        f"`{project.command} pin`."
+    )

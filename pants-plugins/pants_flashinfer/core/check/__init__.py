@@ -1,0 +1,1 @@
+"""Comparing sites, generated files and images with the lock."""

@@ -1,0 +1,1 @@
+"""The text of generated files, and the build args of images."""

@@ -1,0 +1,21 @@
+"""The variables that generated files and images get from the lock."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.model.project import Cuda, Locked
+
+
+def variables(pins: Iterable[Locked], cuda: Cuda | None) -> dict[str, str]:
+    values = {}
+    for locked in pins:
+        own = {"VERSION": str(locked.version), "GIT_REF": locked.git_ref}
+        if cuda:
+            own["CUDA_TAG"] = cuda.tag
+            if facts.is_flashinfer(locked.pin.family):
+                own["INDEX_URL"] = facts.index_url(locked.version, cuda.tag)
+        for prefix in locked.pin.family.prefixes:
+            values.update({f"{prefix}_{name}": value for name, value in own.items()})
+    return {**values, "CUDA_VERSION": cuda.version} if cuda else values

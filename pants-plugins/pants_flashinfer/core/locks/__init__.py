@@ -1,0 +1,1 @@
+"""Reading a lockfile, and deciding whether to trust it."""

@@ -1,0 +1,148 @@
+"""Reads every lockfile that Pants writes for a Python resolve: Pex's JSON and uv's TOML."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.toml import load_toml
+from pants_flashinfer.core.base.versions import split_git_url
+
+HEADER = re.compile(
+    r"^// --- BEGIN PANTS LOCKFILE METADATA.*\n((?://.*\n)*?)// --- END PANTS LOCKFILE", re.M
+)
+COMMENT = re.compile(r"^//.*", re.M)
+CONFLICT = re.compile(r"^<{7} ", re.M)
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    version: Version
+    # File names only: an artifact's URL can hold credentials.
+    files: tuple[str, ...] = ()
+    requires: tuple[str, ...] = ()
+    commit: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.version} (commit {self.commit[:12]})" if self.commit else str(self.version)
+
+
+@dataclass(frozen=True)
+class Lock:
+    packages: tuple[Package, ...]
+    # What the lock was made from, where Pants recorded that.
+    requirements: tuple[str, ...] | None = None
+    constraints: tuple[str, ...] = ()
+
+    def by_name(self) -> dict[str, list[Package]]:
+        """Several to a name where the lock holds several resolves."""
+        packages: dict[str, list[Package]] = {}
+        for package in self.packages:
+            packages.setdefault(package.name, []).append(package)
+        return packages
+
+
+def metadata_path(lock_path: str) -> str:
+    return f"{lock_path}.metadata"
+
+
+def decode(content: bytes) -> str:
+    return content.decode("utf-8-sig", "replace")
+
+
+def header_metadata(header: re.Match[str]) -> Any:
+    return json.loads(re.sub(r"(?m)^//", "", header[1]))
+
+
+def read_lock(path: str, files: Mapping[str, bytes]) -> Lock:
+    """Read the lock at `path`, with its sibling metadata if `files` has that too."""
+    if path not in files:
+        raise PinError(f"the lockfile {path} is missing")
+    try:
+        return _read(path, files)
+    except PinError as e:
+        # Pants reads the old lock to show a diff, and can fail on a broken one.
+        raise PinError(f"{e}. Delete {path}") from e
+
+
+def _read(path: str, files: Mapping[str, bytes]) -> Lock:
+    text = decode(files[path])
+    sibling = decode(files.get(metadata_path(path), b"{}"))
+    for name, content in (path, text), (metadata_path(path), sibling):
+        if conflict := CONFLICT.search(content):
+            line = content.count("\n", 0, conflict.start()) + 1
+            raise PinError(f"the lockfile {name} has merge conflict markers at line {line}")
+    if not text.strip():
+        raise PinError(f"the lockfile {path} is empty")
+    try:
+        header = HEADER.search(text)
+        metadata = header_metadata(header) if header else json.loads(sibling)
+        requirements = metadata.get("generated_with_requirements")
+        if text.lstrip().startswith(("//", "{")):
+            pex = json.loads(COMMENT.sub("", text))
+            packages = tuple(_pex_packages(pex))
+            requirements = pex.get("requirements") if requirements is None else requirements
+        else:
+            packages = tuple(_uv_packages(load_toml(text)))
+            if requirements is None:
+                raise PinError(f"the lockfile's metadata, {metadata_path(path)}, is missing")
+        return Lock(
+            packages,
+            None if requirements is None else tuple(map(str, requirements)),
+            tuple(map(str, metadata.get("requirement_constraints", ()))),
+        )
+    except (ValueError, RecursionError) as e:
+        raise PinError(f"the lockfile {path} is cut short or malformed ({e})") from e
+    except (KeyError, TypeError, AttributeError) as e:
+        raise PinError(f"the lockfile {path} is cut short, or is not a Pex or uv lock") from e
+
+
+def _file_name(url: str) -> str:
+    return unquote(urlsplit(url).path).rpartition("/")[2]
+
+
+def _pex_packages(lock: Any) -> Iterator[Package]:
+    for resolve in lock["locked_resolves"]:
+        for entry in resolve["locked_requirements"]:
+            artifacts = entry["artifacts"]
+            commits = (
+                artifact.get("commit_id") or split_git_url(artifact["url"])[1] or "HEAD"
+                for artifact in artifacts
+                if artifact["url"].startswith("git+")
+            )
+            yield Package(
+                canonicalize_name(entry["project_name"]),
+                Version(entry["version"]),
+                tuple(_file_name(artifact["url"]) for artifact in artifacts),
+                tuple(entry.get("requires_dists", ())),
+                next(commits, ""),
+            )
+
+
+def _uv_packages(lock: Any) -> Iterator[Package]:
+    entries = {entry["name"]: entry for entry in lock["package"]}
+    needed = {each["name"] for e in lock["package"] for each in e.get("dependencies", ())}
+    if needed - entries.keys() or not any("virtual" in e["source"] for e in entries.values()):
+        raise ValueError("packages are missing from it")
+    for entry in lock["package"]:
+        source = entry["source"]
+        if "virtual" in source or "version" not in entry:
+            continue
+        artifacts = [*entry.get("wheels", ()), *([entry["sdist"]] if "sdist" in entry else ())]
+        locations = [a.get("url") or a.get("path") or a.get("filename", "") for a in artifacts]
+        yield Package(
+            canonicalize_name(entry["name"]),
+            Version(entry["version"]),
+            tuple(map(_file_name, locations)),
+            tuple(dependency["name"] for dependency in entry.get("dependencies", ())),
+            urlsplit(source.get("git", "")).fragment,
+        )

@@ -1,0 +1,128 @@
+"""Holds a pin against its lock, and gives the locked version if it can be trusted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from pants_flashinfer.core.base.findings import Finding, PinError, error
+from pants_flashinfer.core.base.versions import (
+    CUDA_TAG,
+    admits,
+    parse_requirement,
+    project_name,
+    public,
+)
+from pants_flashinfer.core.locks.policy import banned_findings, platform_findings
+from pants_flashinfer.core.locks.reading import Lock, Package
+from pants_flashinfer.core.model.project import (
+    DeclaredRequirement,
+    Locked,
+    LockStatus,
+    Pin,
+    constraints_of,
+)
+
+
+def members_of(pin: Pin, lock: Lock) -> tuple[Package, ...]:
+    """The family's packages in the lock, the main one first."""
+    members = (package for package in lock.packages if pin.family.has(package.name))
+    return tuple(sorted(members, key=lambda p: (p.name != pin.family.package, p.name, p.version)))
+
+
+def locked_as_is(pin: Pin, lock: Lock | PinError) -> Locked | None:
+    """What the lock says, whether or not it is stale."""
+    members = members_of(pin, lock) if isinstance(lock, Lock) else ()
+    if not members or members[0].name != pin.family.package:
+        return None
+    return Locked(pin, public(members[0].version), members, members[0].commit)
+
+
+def check_lock(
+    pin: Pin, lock: Lock | PinError, requirements: Iterable[DeclaredRequirement], command: str
+) -> LockStatus:
+    relock = f"`{command} generate-lockfiles --resolve={pin.resolve}`"
+    constraints = constraints_of(pin, requirements)
+    try:
+        if isinstance(lock, PinError):
+            raise lock
+        stale = list(_staleness(pin, lock, constraints, relock))
+    except PinError as e:
+        return LockStatus(pin, None, (error(pin.place, f"{pin.address}: {e}. Run {relock}."),))
+    if stale:
+        return LockStatus(pin, None, tuple(stale))
+    locked = locked_as_is(pin, lock)
+    if locked is None:
+        message = (
+            f"{pin.address}: {pin.lock_path} does not hold {pin.family.package}. Set `version` on "
+            f"the pin, or add a requirement to the resolve `{pin.resolve}`, then run {relock}."
+        )
+        return LockStatus(pin, None, (error(pin.place, message),))
+    disagreements = [
+        error(pin.place, f"{pin.address}: {problem}, then run {relock}.")
+        for problem in _disagreements(locked)
+    ]
+    policy = (*banned_findings(locked, lock, command), *platform_findings(locked, relock))
+    return LockStatus(pin, None if disagreements else locked, (*disagreements, *policy))
+
+
+def _staleness(
+    pin: Pin, lock: Lock, constraints: Sequence[DeclaredRequirement], relock: str
+) -> Iterator[Finding]:
+    recorded = {
+        parse_requirement(text): text
+        for text in (*(lock.requirements or ()), *lock.constraints)
+        if pin.family.has(project_name(text))
+    }
+    packages = lock.by_name()
+    for declared in constraints:
+        name = project_name(declared.text)
+        specifier = parse_requirement(declared.text).specifier
+        held = packages.get(name, ())
+        has = f"it holds {name} {held[0]}" if held else f"it has no {name}"
+        if lock.requirements is not None and parse_requirement(declared.text) not in recorded:
+            problem = f"is stale: it was not made from `{declared.text}` ({has})"
+        elif outside := [p for p in held if not admits(specifier, p.version)]:
+            problem = f"holds {name} {outside[0]}, which is outside `{declared.text}`"
+        else:
+            continue
+        yield error(declared.place, f"the lockfile {pin.lock_path} {problem}. Run {relock}.")
+    wanted = {parse_requirement(declared.text) for declared in constraints}
+    changed = {key.name for key in wanted - recorded.keys()}
+    for key, text in recorded.items():
+        if key not in wanted and key.name not in changed:
+            yield error(
+                pin.place,
+                f"the lockfile {pin.lock_path} is stale: it was made from `{text}`, which nothing "
+                f"requires now. Run {relock}.",
+            )
+
+
+def _disagreements(locked: Locked) -> Iterator[str]:
+    pin, package = locked.pin, locked.pin.family.package
+    main = {(public(p.version), p.commit): p for p in locked.members if p.name == package}
+    if len(main) > 1:
+        yield (
+            f"{pin.lock_path} holds {len(main)} versions of {package} "
+            f"({', '.join(map(str, main.values()))}). Require one version for every platform"
+        )
+        return
+    suffixes: dict[str, set[str]] = {}
+    for member in locked.members:
+        if public(member.version) != locked.version:
+            remedy = "Drop it" if locked.commit else f"Require {member.name}=={locked.version}"
+            yield (
+                f"{pin.lock_path} holds {member.name} {member} beside {package} "
+                f"{locked.members[0]}, and the two must be equal. {remedy}"
+            )
+        if re.fullmatch(CUDA_TAG, member.version.local or ""):
+            suffixes.setdefault(member.name, set()).add(f"+{member.version.local}")
+    if len({frozenset(tags) for tags in suffixes.values()}) > 1:
+        mixed = ", ".join(f"{name} {'/'.join(sorted(tags))}" for name, tags in suffixes.items())
+        yield f"{pin.lock_path} mixes CUDA builds ({mixed}). Require one suffix for all"
+    for name in pin.companions:
+        if not locked.commit and all(member.name != name for member in locked.members):
+            yield (
+                f"{pin.lock_path} does not hold the companion {name}. Add "
+                f"{name}=={locked.version} to the resolve `{pin.resolve}`"
+            )

@@ -1,0 +1,1 @@
+"""What a repository declares, and what is known about FlashInfer."""

@@ -1,0 +1,1 @@
+"""What names, values, commands and keys say about a package."""

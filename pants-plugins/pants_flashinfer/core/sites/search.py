@@ -1,0 +1,137 @@
+"""Scans a whole repository, and in a daemon reads again only the files that changed."""
+
+from __future__ import annotations
+
+import os
+import stat
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from typing import BinaryIO
+
+from pants_flashinfer.core.base.findings import Place, error
+from pants_flashinfer.core.sites.query import Query
+from pants_flashinfer.core.sites.readers import reader_for
+from pants_flashinfer.core.sites.scan import Scan, is_binary, scan
+from pants_flashinfer.core.sites.statement import Kind
+from pants_flashinfer.core.workspace.files import real_path
+from pants_flashinfer.core.workspace.listing import list_files
+from pants_flashinfer.core.workspace.writing import is_leftover
+
+LARGEST_FILE = 16 * 2**20
+_FIRST_READ = 8192
+# A file this fresh could change again without its timestamps changing.
+_SETTLE_NS = 50_000_000
+_COARSE_SETTLE_NS = 2_000_000_000
+
+_Signature = tuple[int, int, int, int]
+
+
+def search(root: str, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
+    """The scan of each file that has anything to do with a pin."""
+    return _searcher(root, query).search(unsearched)
+
+
+@lru_cache(maxsize=2)
+def _searcher(root: str, query: Query) -> _Searcher:
+    return _Searcher(root, query)
+
+
+class _Searcher:
+    def __init__(self, root: str, query: Query) -> None:
+        self._root = root
+        self._query = query
+        self._known: dict[str, tuple[_Signature, Scan | None]] = {}
+        self._paths: list[str] = []
+        self._lock = threading.Lock()
+
+    def search(self, unsearched: tuple[str, ...]) -> dict[str, Scan]:
+        with self._lock, ThreadPoolExecutor(1) as pool:
+            folder = os.open(self._root, os.O_RDONLY)
+            try:
+                # The listing seldom changes, so the last one is searched while git makes the next.
+                listing = pool.submit(list_files, self._root, unsearched)
+                scans = self._search(self._paths, folder)
+                if listing.result() == self._paths:
+                    return scans
+                self._paths = listing.result()
+                return self._search(self._paths, folder)
+            finally:
+                os.close(folder)
+
+    def _search(self, paths: list[str], folder: int) -> dict[str, Scan]:
+        scans, links, known, lstat = {}, [], self._known, os.lstat
+        now = time.time_ns()
+        for path in paths:
+            try:
+                info = lstat(path, dir_fd=folder)
+            except OSError:
+                continue  # Deleted, or outside a sparse checkout.
+            signature = info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino
+            entry = known.get(path)
+            if entry is None or entry[0] != signature:
+                if not stat.S_ISREG(info.st_mode):
+                    links += [path] * stat.S_ISLNK(info.st_mode)
+                    continue
+                entry = signature, self._scan(path, info.st_size, folder)
+                whole_seconds = info.st_ctime_ns % 10**9 == 0
+                if now - info.st_ctime_ns > (_COARSE_SETTLE_NS if whole_seconds else _SETTLE_NS):
+                    known[path] = entry
+            if entry[1] is not None:
+                scans[path] = entry[1]
+        listed = set(paths) if links else set()
+        for path in links:
+            if found := self._scan_link(path, listed, folder):
+                scans[path] = found
+        return scans
+
+    def _scan(self, path: str, size: int, folder: int) -> Scan | None:
+        if is_leftover(path):
+            message = "an interrupted `pin` left files here. Run that command again."
+            return self._problem(os.path.dirname(path) or path, message)
+        try:
+            # Most files take one read, and a file object would cost as much again.
+            descriptor = os.open(path, os.O_RDONLY, dir_fd=folder)
+            try:
+                data = os.read(descriptor, _FIRST_READ)
+                if size > len(data) and not is_binary(data):
+                    with open(descriptor, "rb", closefd=False) as file:
+                        if size > LARGEST_FILE:
+                            return self._too_large(path, data, file)
+                        data += file.read()
+            finally:
+                os.close(descriptor)
+        except OSError as e:
+            cause = f"this file cannot be read ({e.strerror}). Repair that, or add it to `exclude`."
+            return self._problem(path, cause) if reader_for(path) else None
+        return scan(path, data, self._query)
+
+    def _scan_link(self, path: str, listed: set[str], folder: int) -> Scan | None:
+        target = real_path(self._root, path)
+        absolute = os.path.join(self._root, path)
+        if not os.path.isfile(absolute) or (target in listed and reader_for(target or "")):
+            return None
+        found = self._scan(path, os.path.getsize(absolute), folder)
+        if target is not None or found is None:
+            return found
+        why = "the file is a link to one outside the build root"
+        sites = (
+            s._replace(kind=Kind.HELD, note=why) if s.kind is Kind.PIN else s for s in found.sites
+        )
+        return found._replace(sites=tuple(sites))
+
+    def _too_large(self, path: str, data: bytes, file: BinaryIO) -> Scan | None:
+        while data and reader_for(path):
+            if self._query.could_match("", data):
+                limit = f"{LARGEST_FILE // 2**20} MB"
+                return self._problem(
+                    path, f"files over {limit} are not searched. Add it to `exclude`."
+                )
+            more = file.read(2**20)
+            data = more and data[-100:] + more
+        return None
+
+    def _problem(self, path: str, message: str) -> Scan:
+        finding = error(Place(path), message)
+        return Scan(problems=tuple((family.package, finding) for family in self._query.families))

@@ -1,0 +1,1 @@
+"""Splitting text into its parts, with no knowledge of packages."""

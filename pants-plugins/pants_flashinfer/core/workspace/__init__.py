@@ -1,0 +1,1 @@
+"""Listing, reading and writing the repository's files."""

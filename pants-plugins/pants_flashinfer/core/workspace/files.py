@@ -1,0 +1,42 @@
+"""Reads files of the build root, and describes a change to one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from pants_flashinfer.core.base.findings import PinError
+
+
+class Change(NamedTuple):
+    path: str
+    # What the plan was made from. None for a file that did not exist.
+    before: bytes | None
+    after: bytes
+
+
+def real_paths(root: str, paths: Iterable[str]) -> Iterator[str | None]:
+    """Each path with its links followed, or None where that leaves the build root."""
+    real_folder = cache(os.path.realpath)
+    real_root = os.path.join(real_folder(root), "")
+    for path in paths:
+        folder, name = os.path.split(os.path.join(root, path))
+        real = os.path.join(real_folder(folder), name)
+        real = os.path.realpath(real) if os.path.islink(real) else real
+        yield real[len(real_root) :] if real.startswith(real_root) else None
+
+
+def real_path(root: str, path: str) -> str | None:
+    return next(real_paths(root, [path]))
+
+
+def read(root: str, path: str) -> bytes | None:
+    try:
+        with open(os.path.join(root, path), "rb", buffering=0) as file:
+            return file.read()
+    except FileNotFoundError:
+        return None
+    except OSError as e:
+        raise PinError(f"{path} cannot be read ({e.strerror})") from e
