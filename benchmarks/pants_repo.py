@@ -34,7 +34,8 @@ class PantsRepo:
     def __init__(self, root: Path) -> None:
         self.root = root
         (root / "pants.toml").write_text(
-            f'[GLOBAL]\npants_version = "{VERSION}"\nplugins = ["tomlkit"]\n'
+            f'[GLOBAL]\npants_version = "{VERSION}"\n'
+            'plugins = ["markdown-it-py", "tomlkit"]\n'
             f'pythonpath = ["{CHECKOUT}/pants-plugins"]\n'
             'backend_packages = ["pants.backend.python", "pants_flashinfer"]\n'
             "[anonymous-telemetry]\nenabled = false\n"

@@ -18,13 +18,13 @@ from pants.engine.target import (
 from pants.util.strutil import help_text
 
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.base.versions import Wanted
+from pants_flashinfer.core.base.versions import Wanted, is_version_text
 from pants_flashinfer.core.locks.policy import parse_ban, parse_platform
 from pants_flashinfer.core.model import facts
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.model.project import Pin
 from pants_flashinfer.core.model.requirements import git_url
-from pants_flashinfer.core.sites.overrides import compile_pattern
+from pants_flashinfer.core.sites.patterns import compile_pattern
 from pants_flashinfer.fields import OneOrMoreStringsField, PinField, place_of, validating
 
 
@@ -112,6 +112,18 @@ class PinFollowField(DictStringToStringSequenceField):
     )
 
 
+class PinKeepField(DictStringToStringSequenceField):
+    alias = "keep"
+    help = help_text(
+        """
+        Versions that are deliberate in some files, as globs with versions. Any other version in
+        those files is still checked. `pants pin --keep=<glob>` writes these entries.
+
+        Example: `keep={"docker/archive": ["0.2.5", "0.3.1"]}`.
+        """
+    )
+
+
 class PinPlatformsField(OneOrMoreStringsField):
     alias = "platforms"
     help = help_text(
@@ -181,6 +193,7 @@ _PIN_FIELDS = (
     PinExtrasField,
     PinExcludeField,
     PinFollowField,
+    PinKeepField,
     PinPlatformsField,
     PinBannedField,
 )
@@ -207,6 +220,10 @@ class PinTargetGenerator(TargetGenerator):
         with validating(PinFollowField.alias, self.address):
             for _, pattern in self._follow():
                 compile_pattern(pattern)
+        with validating(PinKeepField.alias, self.address):
+            for _, version in self._keep():
+                if not is_version_text(version):
+                    raise PinError(f"`{version}` is not a version, a commit or a range")
         with validating(PinBannedField.alias, self.address):
             for rule in self[PinBannedField].value or ():
                 parse_ban(rule)
@@ -218,6 +235,10 @@ class PinTargetGenerator(TargetGenerator):
     def _follow(self) -> tuple[tuple[str, str], ...]:
         follow = self[PinFollowField].value or {}
         return tuple((glob, pattern) for glob, patterns in follow.items() for pattern in patterns)
+
+    def _keep(self) -> tuple[tuple[str, str], ...]:
+        keep = self[PinKeepField].value or {}
+        return tuple((glob, version) for glob, versions in keep.items() for version in versions)
 
     def to_pin(self, python_setup: PythonSetup) -> Pin:
         resolve = self[PinResolveField].value or python_setup.default_resolve
@@ -239,6 +260,7 @@ class PinTargetGenerator(TargetGenerator):
             companions=tuple(name for name in dict.fromkeys(companions) if name != family.package),
             exclude=self[PinExcludeField].value or (),
             follow=self._follow(),
+            keep=self._keep(),
             platforms=self[PinPlatformsField].value or (),
             banned=tuple((self[PinBannedField].value or {}).items()),
         )

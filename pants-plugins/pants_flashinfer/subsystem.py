@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum
 
 from pants.engine.goal import GoalSubsystem
-from pants.option.option_types import BoolOption, EnumOption, StrOption
+from pants.option.option_types import BoolOption, EnumOption, StrListOption, StrOption
 from pants.util.strutil import help_text
 
 
@@ -33,6 +33,20 @@ class PinSubsystem(GoalSubsystem):
     init = BoolOption(
         default=False,
         help="Adopt this repository: write a `flashinfer_pin` at the version that it states.",
+    )
+    keep = StrListOption(
+        metavar="<glob>",
+        help=help_text(
+            """
+            Record in the pin's `keep` that the versions which differ in these files are deliberate.
+            `<glob>@<version>` keeps that version alone.
+            """
+        ),
+    )
+    why = StrOption(
+        default=None,
+        metavar="<path>[:<line>]",
+        help="Say how each version there was read, by which rule, and how to overrule that.",
     )
     dry_run = BoolOption(default=False, help="Print the diff, and write nothing.")
     list = BoolOption(default=False, help="List every site, and write nothing.")

@@ -33,7 +33,8 @@ def index(tmp_path_factory):
     # With no index, Pex finds its own tools here. pip's is the one that `latest` means to Pex.
     from pex.pip.version import PipVersion
 
-    tools.pip("download", "--dest", folder, *PipVersion.LATEST.requirements, "tomlkit")
+    plugins = "tomlkit", "markdown-it-py==3.0.0"
+    tools.pip("download", "--dest", folder, *PipVersion.LATEST.requirements, *plugins)
     return folder
 
 
@@ -43,7 +44,7 @@ def base_config(index):
     return f"""\
 [GLOBAL]
 pythonpath = ["{CHECKOUT}/pants-plugins"]
-plugins = ["tomlkit"]
+plugins = ["markdown-it-py", "tomlkit"]
 backend_packages = ["pants.backend.python", "pants_flashinfer", "pants_flashinfer.docker"]
 
 [python-repos]
@@ -85,14 +86,24 @@ def lock_cache():
 
 
 @pytest.fixture
-def pinned(repo, lock_cache):
+def locked_once(repo, lock_cache):
+    """Writes a BUILD file and its lock. Each such lock is made once, and then reused."""
+
+    def write(build):
+        repo.write({"BUILD": build, **lock_cache.get(build, {})})
+        if build not in lock_cache:
+            repo.lock()
+            lock_cache[build] = {k: v for k, v in repo.files().items() if "default.lock" in k}
+        return repo
+
+    return write
+
+
+@pytest.fixture
+def pinned(locked_once):
     """A repository whose pin, with the cubin, is locked at 0.6.4."""
     pin = 'flashinfer_pin(name="flashinfer", version="0.6.4", companions=["flashinfer-cubin"])\n'
-    repo.write({"BUILD": pin, **lock_cache})
-    if not lock_cache:
-        repo.lock()
-        lock_cache.update({k: v for k, v in repo.files().items() if k.startswith("default.lock")})
-    return repo
+    return locked_once(pin)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ SITES = {
 
 
 def test_a_bump_and_its_summary(pinned):
-    pinned.write({**SITES, "ci/old.sh": "FLASHINFER_VERSION=0.6.1\n"})
+    pinned.write({**SITES, "ci/install.sh": "FLASHINFER_VERSION=0.6.4\n"})
     before = pinned.files()
     diff = pinned.ok("pin", "--to=0.6.12", "--dry-run").stdout
     assert "+ARG FLASHINFER_VERSION=0.6.12" in diff
@@ -23,7 +23,7 @@ def test_a_bump_and_its_summary(pinned):
     assert "Locking the resolve `default`" in run.stderr
     assert "flashinfer-cubin 0.6.12. In agreement: 3 sites." in run.stderr
     words = " ".join(run.stdout.split())
-    assert "ci/old.sh:1 0.6.1 -> 0.6.12 (had already drifted)" in words
+    assert "ci/install.sh:1 0.6.4 -> 0.6.12 docker" in words
     assert "docker/Dockerfile:1 0.6.4 -> 0.6.12 Mentions" in words
     assert "docker/Dockerfile:2 # flashinfer 0.6.4 was slow" in words
     assert pinned.read("BUILD") == before["BUILD"].decode().replace("0.6.4", "0.6.12")
@@ -35,7 +35,7 @@ def test_a_bump_and_its_summary(pinned):
     listed = pinned.ok("pin", "--list", "--format=json").json()
     assert [(s["path"], s["line"], s["kind"], s["found"], s["wanted"]) for s in listed] == [
         (".github/workflows/ci.yml", 2, "pin", "v0.6.12", "v0.6.12"),
-        ("ci/old.sh", 1, "pin", "0.6.12", "0.6.12"),
+        ("ci/install.sh", 1, "pin", "0.6.12", "0.6.12"),
         ("docker/Dockerfile", 1, "pin", "0.6.12", "0.6.12"),
     ]
 

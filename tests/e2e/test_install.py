@@ -56,7 +56,11 @@ def test_the_wheel_is_pure_and_leaves_pants_to_pants(wheel):
             archive.read(n).decode() for n in archive.namelist() if n.endswith("METADATA")
         ]
     requires = [line for line in metadata.splitlines() if line.startswith("Requires-Dist")]
-    assert requires == ["Requires-Dist: packaging>=21.3", "Requires-Dist: tomlkit>=0.12"]
+    assert [line.removeprefix("Requires-Dist: ") for line in requires] == [
+        "markdown-it-py>=3",
+        "packaging>=21.3",
+        "tomlkit>=0.12",
+    ]
 
 
 def test_an_unsupported_pants_gets_one_sentence(tmp_path):

@@ -1,20 +1,18 @@
-"""The cases of cases.toml and shapes.toml, and a bump of one file's bytes."""
+"""The corpus of small files, and what each verdict demands of a bump."""
 
 from pathlib import Path
 
 import tomlkit
 
-from pants_flashinfer.core.check.comparison import compare_site
-from pants_flashinfer.core.workspace.edits import Edit, apply
-from support.projects import scanned
-
 
 def load(name):
-    text = (Path(__file__).parents[1] / "core" / name).read_text(encoding="utf-8")
-    return tomlkit.parse(text).unwrap()["case"]
+    """The cases of one file, each below a folder of that name so that no two paths meet."""
+    text = (Path(__file__).parents[1] / "cases" / f"{name}.toml").read_text(encoding="utf-8")
+    cases = tomlkit.parse(text).unwrap()["case"]
+    return [{**case, "path": f"{name}/{case['path']}"} for case in cases]
 
 
-CASES = load("cases.toml") + load("shapes.toml")
+CASES = load("cases") + load("hard-cases") + load("shapes") + load("hard-shapes")
 
 
 def content(case, site, other):
@@ -23,11 +21,22 @@ def content(case, site, other):
     return text.encode("utf-8-sig" if case.get("bom") else "utf-8")
 
 
-def bumped(path, data, to, previous_commit=""):
-    verdicts = [(s, compare_site(s, to, previous_commit)) for s in scanned(path, data).sites]
-    edits = [
-        Edit(site.start, site.found.encode(), verdict.wanted.encode())
-        for site, verdict in verdicts
-        if verdict.state == "drifted"
-    ]
-    return apply(path, data, edits)
+def assert_verdict(case, before, moved, after, findings):
+    """`findings` has the severity and the message of each finding that names the case's file."""
+    severities = {severity for severity, _ in findings}
+    before, moved, after = (data.decode(errors="replace") for data in (before, moved, after))
+    verdict = case.get("verdict")
+    if verdict == "whole":
+        verdict = "held" if "error" in severities else None
+    assert after == (moved if verdict in (None, "warned") else before), findings
+    if verdict == "held":
+        assert "error" in severities
+    elif verdict in ("quiet", "warned"):
+        assert severities == ({"warning"} if verdict == "warned" else set()), findings
+    elif verdict is None:
+        assert "error" not in severities, findings
+
+
+def random_version(rng):
+    release = f"{rng.choice([0, 1])}.{rng.choice([1, 6, 12])}.{rng.choice([0, 1, 2, 10, 12])}"
+    return release + rng.choice(["", "", "rc1", "rc10", "a2", ".post1", ".dev3", "rc2.post1.dev4"])

@@ -95,9 +95,9 @@ def sync(of):
     return plan
 
 
-def scanned(path, content, *pins):
+def scanned(path, content, at="0.6.1"):
     data = content.encode() if isinstance(content, str) else content
-    return scan(path, data, Query.of(pins or [pin()])) or Scan()
+    return scan(path, data, Query.of([pin()], [locked(at)])) or Scan()
 
 
 def copy_checkout(source, destination):

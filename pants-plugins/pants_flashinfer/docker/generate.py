@@ -83,7 +83,11 @@ def users_arguments(image: Target, options: DockerOptions) -> Iterator[tuple[str
 
 
 async def _supplied(
-    image: Target, names: Iterable[str], options: DockerOptions, env_vars: Sequence[str]
+    image: Target,
+    build_file: str,
+    names: Iterable[str],
+    options: DockerOptions,
+    env_vars: Sequence[str],
 ) -> list[BuildArg]:
     """What the user passes under these names. A build arg with no value takes the environment's."""
     arguments = [each for each in users_arguments(image, options) if each[0] in names]
@@ -93,7 +97,9 @@ async def _supplied(
     return [
         BuildArg(name, redact(environment[name]), f"the environment, through {origin},")
         if value is None
-        else BuildArg(name, redact(value), origin)
+        else BuildArg(
+            name, redact(value), origin, "pants.toml" if "docker" in origin else build_file
+        )
         for name, value, origin in arguments
         if value is not None or name in environment
     ]
@@ -155,7 +161,9 @@ async def generate_from_pin_docker_images(
         plain = DockerImageTarget(dict(template), child(name), unions)
         path, dockerfile = await read_dockerfile(plain)
         ours = images.build_args(pins, cuda, dockerfile) if pins else {}
-        supplied = await _supplied(plain, ours, options, options_here.env_vars)
+        supplied = await _supplied(
+            plain, place_of(generator).path, ours, options, options_here.env_vars
+        )
         for mirror in [each for each in supplied if images.is_mirror(each, ours)]:
             supplied.remove(mirror)
             ours.pop(mirror.name, None)
@@ -178,6 +186,7 @@ async def generate_from_pin_docker_images(
             cuda=cuda,
             gpus=generator[ImagesGpusField].value or (),
             dockerfile=path,
+            dockerfile_content=dockerfile,
             build_args=tuple(ours.items()),
             supplied=tuple(supplied),
             names=tuple(names),

@@ -22,11 +22,11 @@ from pants.engine.unions import UnionRule
 
 from pants_flashinfer import compat
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.check.judge import refuse_unbuildable
+from pants_flashinfer.core.check.build_guard import refuse_unbuildable
 from pants_flashinfer.core.generate import images
 from pants_flashinfer.core.generate.render import signed
 from pants_flashinfer.core.model.project import Project
-from pants_flashinfer.docker.generate import read_dockerfile, users_arguments, variant_stem
+from pants_flashinfer.docker.generate import users_arguments, variant_stem
 from pants_flashinfer.docker.target_types import FilledDockerfileSourceField
 from pants_flashinfer.fields import ImageField, image_of
 
@@ -54,8 +54,7 @@ def _generator(address: Address) -> tuple[object, ...]:
 
 @rule
 async def guard_image(request: GuardImageRequest, project: Project) -> DockerImageTags:
-    _, dockerfile = await read_dockerfile(request.target)
-    refuse_unbuildable(project, request.target[ImageField].value, dockerfile)
+    refuse_unbuildable(project, request.target[ImageField].value)
     return DockerImageTags()
 
 
@@ -72,10 +71,10 @@ async def generate_filled_dockerfiles(
         address, image = target.address, target[ImageField].value
         if _generator(address) != _generator(own):
             continue
-        path, dockerfile = await read_dockerfile(target)
+        path, dockerfile = image.dockerfile, image.dockerfile_content
         if not dockerfile:
             raise PinError(f"{image.place}: {address} has no Dockerfile at {path}. Set `source`.")
-        refuse_unbuildable(project, image, dockerfile)
+        refuse_unbuildable(project, image)
         arguments = {
             name: value
             for name, value, _ in users_arguments(target, options)

@@ -15,9 +15,10 @@ from pants.engine.unions import UnionRule
 from pants.util.logging import LogLevel
 
 from pants_flashinfer.core.base.findings import Finding, printable
-from pants_flashinfer.core.check.judge import judge_project, what_was_checked
+from pants_flashinfer.core.check.judge import judge_project
 from pants_flashinfer.core.check.ownership import find_sites
 from pants_flashinfer.core.model.project import Project
+from pants_flashinfer.core.report.sites import what_was_checked
 from pants_flashinfer.fields import pins_of
 
 
@@ -62,7 +63,7 @@ async def check_pins(
     findings = result.findings
     lines = [*map(str, findings), *github_annotations(findings, environment)]
     if not result.exit_code:
-        lines += what_was_checked(project, result, pins)
+        lines += what_was_checked(project, result.sites, pins)
     report = CheckResult(result.exit_code, printable("\n".join(lines)), "")
     return CheckResults([report], checker_name=request.tool_name)
 

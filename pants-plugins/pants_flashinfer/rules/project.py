@@ -27,8 +27,14 @@ from pants_flashinfer.core.base.findings import PinError, Place, error
 from pants_flashinfer.core.base.versions import project_name
 from pants_flashinfer.core.locks.reading import Lock, decode, metadata_path, read_lock
 from pants_flashinfer.core.locks.trust import check_lock
-from pants_flashinfer.core.model.project import DeclaredRequirement, LockStatus, Pin, Project
-from pants_flashinfer.core.sites.constraints import at_its_line
+from pants_flashinfer.core.model.project import (
+    DeclaredRequirement,
+    LockStatus,
+    Pin,
+    Project,
+    commands_for,
+)
+from pants_flashinfer.core.sites.constraints import located
 from pants_flashinfer.fields import image_of, place_of
 from pants_flashinfer.file_targets import GeneratedFileTarget
 from pants_flashinfer.pin_targets import PinTargetGenerator
@@ -115,8 +121,8 @@ async def _requirements(
             ]
     families = {pin.family for pin in pins}
     own = [(d, f) for d in declared for f in families if f.has(project_name(d.text))]
-    files = await read_files({d.place.path for d, _ in own if d.place.line == 1})
-    return tuple(dict.fromkeys(at_its_line(d, f, files.get(d.place.path, b"")) for d, f in own))
+    files = await read_files({d.place.path for d, _ in own})
+    return tuple(dict.fromkeys(located(d, f, files.get(d.place.path, b"")) for d, f in own))
 
 
 async def load_project(python_setup: PythonSetup, options: GlobalOptions) -> Project:
@@ -128,7 +134,9 @@ async def load_project(python_setup: PythonSetup, options: GlobalOptions) -> Pro
     for pin in pins:
         if python_setup.enable_resolves:
             lock = await lock_at(pin.lock_path)
-            lock_statuses.append(check_lock(pin, lock, requirements, project.command))
+            lock_statuses.append(
+                check_lock(pin, lock, requirements, commands_for(pin, pins, project.command))
+            )
         else:
             message = f"{pin.address} needs a lockfile. Set `[python].enable_resolves = true`."
             lock_statuses.append(LockStatus(pin, None, (error(pin.place, message),)))

@@ -12,7 +12,7 @@ from packaging.version import Version
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import WHOLE_VERSION, parse_version
 from pants_flashinfer.core.bump.mentions import mentioned
-from pants_flashinfer.core.sites.overrides import LONGEST_PATTERN, PLACEHOLDER, followed
+from pants_flashinfer.core.sites.patterns import LONGEST_PATTERN, PLACEHOLDER, matches
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import Scan, scan
 from pants_flashinfer.core.sites.statement import Kind
@@ -94,16 +94,16 @@ def _patterns(
         text for text in mentioned(then, version, query.names[0]) if then.line(text.start) in lines
     ]
     starts = {text.start for text in moved}
-    settled = {site.line for site in current.sites if site.kind is not Kind.BOUND}
+    settled = {site.line for site in current.sites if site.kind not in (Kind.BOUND, Kind.UNCLEAR)}
     for text in moved:
         for pattern in _candidates(data, then, text):
-            old, new = followed(then.text, pattern), followed(now.text, pattern)
+            old, new = matches(then.text, pattern), matches(now.text, pattern)
             if (
-                all(hit.text.start in starts for hit in old)
+                all(each.start in starts for each in old)
                 and 0 < len(new) <= len(old)
-                and all(hit.text.value == text.value for hit in new)
+                and all(each.value == text.value for each in new)
             ):
-                if any(now.line(hit.text.start) not in settled for hit in new):
+                if any(now.line(each.start) not in settled for each in new):
                     yield pattern
                 break
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fnmatch
-import json
 import os
 import posixpath
 import re
@@ -18,10 +17,10 @@ from pants_flashinfer.core.adopt.history import Learned, learn
 from pants_flashinfer.core.adopt.pants_config import NewResolve, with_settings
 from pants_flashinfer.core.base.findings import PinError, Place
 from pants_flashinfer.core.base.globs import escape
-from pants_flashinfer.core.base.versions import Wanted, is_commit, parse_version
+from pants_flashinfer.core.base.versions import Wanted, as_specifier, is_commit, parse_version
+from pants_flashinfer.core.bump.build_file import literal
 from pants_flashinfer.core.model import facts
 from pants_flashinfer.core.model.project import Pin, Project
-from pants_flashinfer.core.sites.meaning.values import as_specifier
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.search import search
 from pants_flashinfer.core.sites.statement import Form, Kind, Site
@@ -219,11 +218,6 @@ def _new_resolve(project: Project, setup: Setup) -> NewResolve:
 
 
 def _target(name: str, fields: Mapping[str, object], learned: Learned | None) -> str:
-    def literal(value: object) -> str:
-        text = json.dumps(value, ensure_ascii=False)
-        plain = isinstance(value, str) and '"' in value and not re.search(r"['\\]", value)
-        return f"'{value}'" if plain else text
-
     lines = [
         f"    {key}={literal(value)}," for key, value in {"name": name, **fields}.items() if value
     ]

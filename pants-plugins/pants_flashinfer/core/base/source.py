@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +15,10 @@ _TO_ASCII = bytes(
     0x0A if byte == 0x0D else byte if byte in b"\t\n" or 0x20 <= byte < 0x7F else ord(OPAQUE)
     for byte in range(256)
 )
+CONFLICT = re.compile(r"(?m)^<{7} ")
+_ESCAPE = re.compile(r"""\\[nt"'\\]""")
+# Each is as long as the escape, so that nothing moves.
+_UNESCAPED = {r"\n": " \n", r"\t": "  ", r"\"": ' "', r"\'": " '", "\\\\": " \\"}
 _NOT_NEWLINE = bytes(byte if byte == 0x0A else 0x20 for byte in range(256)).decode()
 
 
@@ -31,6 +35,14 @@ class Text(NamedTuple):
 
     value: str
     start: int = 0
+
+    @classmethod
+    def spliced(cls, parts: Sequence[Text]) -> Text:
+        """Parts of one file as one text, with spaces in place of whatever is between them."""
+        padded = [
+            part.value.ljust(after.start - part.start) for part, after in zip(parts, parts[1:])
+        ]
+        return cls("".join(padded) + parts[-1].value, parts[0].start)
 
     @property
     def end(self) -> int:
@@ -58,6 +70,21 @@ class Text(NamedTuple):
     def blanked(self, pattern: re.Pattern[str]) -> Text:
         """With spaces in place of each match, so that nothing moves."""
         return Text(pattern.sub(lambda match: blank(match[0]), self.value), self.start)
+
+    def without(self, parts: Iterable[Text]) -> Text:
+        """With spaces in place of `parts`, which are in order."""
+        pieces, position = [], 0
+        for part in parts:
+            pieces += [self.value[position : part.start - self.start], blank(part.value)]
+            position = part.end - self.start
+        return Text("".join(pieces) + self.value[position:], self.start)
+
+    def unescaped(self) -> Text:
+        """The inside of a quoted string, with the escapes that matter to a shell undone."""
+        if "\\" not in self.value:
+            return self
+        value = _ESCAPE.sub(lambda escape: _UNESCAPED[escape[0]], self.value)
+        return Text(value.replace("\\ \n", " \\\n"), self.start)
 
 
 def blank(text: str) -> str:

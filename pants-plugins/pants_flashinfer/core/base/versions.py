@@ -26,9 +26,10 @@ COMMIT = r"[0-9a-f]{7,40}"
 CUDA_TAG = r"cu\d{2,4}"
 
 _REQUIREMENT = re.compile(
-    r"\s*(?P<name>[\w.-]+)\s*(?:\[(?P<extras>[^\]]*)\])?\s*"
-    r"(?:@\s*(?P<url>\S+)\s*;?|(?P<specifier>[(<>=!~][^;]*)?(?:;|$))(?P<marker>.*)"
+    r"\s*(?P<name>[A-Za-z0-9][\w.-]*)(?:\s*\[(?P<extras>[^\]]*)\])?(?P<clause>[^;]*);?(?P<marker>.*)"
 )
+_DATE = re.compile(r"20\d\d[01]\d[0-3]\d(?:\d\d){0,3}")
+_POETRY_RANGE = re.compile(r"([\^~])\s*(\d{1,9}(?:\.\d{1,9}){0,5})")
 _CLAUSE = re.compile(r"\s*(?:===?|~=|!=|<=?|>=?)\s*(\S+?)(?:\.\*)?\s*")
 
 
@@ -48,7 +49,8 @@ def public(version: Version) -> Version:
 
 
 def is_commit(text: str) -> bool:
-    return bool(re.fullmatch(COMMIT, text)) and (len(text) == 40 or parse_version(text) is None)
+    """Seven to forty hex digits are one, though `1234b12` is a valid version too. A date is not."""
+    return bool(re.fullmatch(COMMIT, text)) and not _DATE.fullmatch(text)
 
 
 def same_commit(one: str, other: str) -> bool:
@@ -64,6 +66,23 @@ def parse_specifier(text: str) -> SpecifierSet | None:
         return SpecifierSet(text)
     except InvalidSpecifier:
         return None
+
+
+def as_specifier(text: str) -> str:
+    """A range in PEP 440's terms, from those or from Poetry's `^1.2` and `~1.2`."""
+    poetry = _POETRY_RANGE.fullmatch(text)
+    if not poetry:
+        return text
+    numbers = [int(number) for number in poetry[2].split(".")]
+    last = len(numbers) - 1
+    first_nonzero = next((index for index, number in enumerate(numbers) if number), last)
+    fixed = first_nonzero if poetry[1] == "^" else min(1, last)
+    return f">={poetry[2]},<{'.'.join(map(str, [*numbers[:fixed], numbers[fixed] + 1]))}"
+
+
+def parse_bound(text: str) -> SpecifierSet | None:
+    """What a bound admits. A bare version is a minimum."""
+    return parse_specifier(f">={text}" if text[:1].isdigit() else as_specifier(text))
 
 
 def exact_version(specifier: SpecifierSet) -> Version | None:
@@ -92,17 +111,23 @@ class Requirement(NamedTuple):
     marker: str
 
 
+def split_requirement(text: str) -> re.Match[str] | None:
+    """The `name`, `extras`, `clause` and `marker` of text that starts as a requirement does."""
+    return _REQUIREMENT.match(text)
+
+
 @lru_cache(maxsize=4096)
 def parse_requirement(text: str) -> Requirement:
-    parts = _REQUIREMENT.fullmatch(text)
-    if not parts:
+    parts = split_requirement(text)
+    clause = parts["clause"].strip() if parts else ""
+    if not parts or clause[:1] not in "(<>=!~@":
         raise PinError(f"`{text}` is not a valid requirement")
     return Requirement(
         canonicalize_name(parts["name"]),
         frozenset(map(canonicalize_name, re.findall(r"[\w.-]+", parts["extras"] or ""))),
-        parse_specifier((parts["specifier"] or "").strip("() ")) or SpecifierSet(),
-        (parts["url"] or "").rstrip(";"),
-        re.sub(r"""[\s'"]""", "", parts["marker"] or ""),
+        parse_specifier(clause.strip("() ")) or SpecifierSet(),
+        clause[1:].strip() if clause.startswith("@") else "",
+        re.sub(r"""[\s'"]""", "", parts["marker"]),
     )
 
 
@@ -149,3 +174,18 @@ class Wanted:
     @property
     def version(self) -> Version | None:
         return exact_version(self.specifier) if self.specifier else None
+
+
+def is_version_text(text: str) -> bool:
+    """Whether `text` is a version, a commit or a range, as a site may state it."""
+    return is_commit(text) or bool(parse_version(text) or parse_bound(text))
+
+
+def same_version(one: str, other: str) -> bool:
+    """Whether two versions, commits or ranges are one, however each is spelled."""
+    if is_commit(one) or is_commit(other):
+        return is_commit(one) and is_commit(other) and same_commit(one, other)
+    versions = parse_version(one), parse_version(other)
+    if versions[0] and versions[1]:
+        return public(versions[0]) == public(versions[1])
+    return not any(versions) and parse_bound(one) == parse_bound(other)

@@ -50,6 +50,7 @@ def move_constraint(
 ) -> NewConstraint:
     constraints = project.constraints(pin)
     _refuse_early(pin, constraints, wanted, lock)
+    _refuse_to_flatten(constraints)
     wanted = _in_same_repository(pin, constraints, wanted)
     result = NewConstraint(pin)
     if pin.version:
@@ -82,6 +83,21 @@ def _refuse_early(
     if wanted.version:
         for ban in matching_bans(pin, {package: [Package(package, wanted.version)]}):
             raise PinError(f"{pin.place}: {ban}")
+
+
+def _refuse_to_flatten(constraints: Sequence[DeclaredRequirement]) -> None:
+    """Rule 4, for constraints: requirements that differ by their markers differ on purpose."""
+    seen: dict[str, DeclaredRequirement] = {}
+    for declared in constraints:
+        requirement = parse_requirement(declared.text)
+        if not requirement.marker or not (version := exact_version(requirement.specifier)):
+            continue
+        first = seen.setdefault(requirement.name, declared)
+        if not admits(parse_requirement(first.text).specifier, version) and not version.local:
+            raise PinError(
+                f"{first.place} and {declared.place} require different versions of "
+                f"{requirement.name}, and a bump moves only one. Change them by hand."
+            )
 
 
 def _in_same_repository(
@@ -147,11 +163,11 @@ def _retarget_requirement(
     project: Project, result: NewConstraint, declared: DeclaredRequirement, wanted: Wanted
 ) -> None:
     pin = result.pin
-    hits = values.requirement(Text(declared.text), names_of(pin.family))
-    if not hits or hits[0].clause is None:
+    statements = values.requirement(Text(declared.text), names_of(pin.family))
+    if not statements or statements[0].clause is None:
         raise _computed(project, declared)
     own = _replacements(
-        pin, declared, WrittenConstraint("clause", hits[0].clause, tuple(hits)), wanted
+        pin, declared, WrittenConstraint("clause", statements[0].clause, tuple(statements)), wanted
     )
     own_edits = [Edit(text.start, text.value.encode(), new.encode()) for text, new in own]
     text = edits.apply("", declared.text.encode(), own_edits).decode()
@@ -162,7 +178,7 @@ def _retarget_requirement(
         return
     if declared.written_in in ("constraints file", "pin"):
         raise _computed(project, declared)
-    was_range = hits[0].kind is Kind.BOUND or not hits[0].text.value
+    was_range = statements[0].kind is Kind.BOUND or not statements[0].text.value
     for data, written in _located(project, pin, declared):
         for old, new in _replacements(pin, declared, written, wanted):
             # A marker after a URL needs a space before it.
@@ -173,11 +189,11 @@ def _retarget_requirement(
 def _replacements(
     pin: Pin, declared: DeclaredRequirement, written: WrittenConstraint, wanted: Wanted
 ) -> list[tuple[Text, str]]:
-    for hit in written.hits:
-        if hit.kind is Kind.HELD and hit.form is not Form.REF:
+    for each in written.statements:
+        if each.kind is Kind.HELD and each.form is not Form.REF:
             raise PinError(
-                f"{declared.place.path}: `{declared.text}` cannot be edited, because {hit.note}. "
-                "Change it by hand, and regenerate the lockfile."
+                f"{declared.place.path}: `{declared.text}` cannot be edited, because "
+                f"{each.reason}. Change it by hand, and regenerate the lockfile."
             )
     version = wanted.version
     if version is None:
@@ -187,9 +203,11 @@ def _replacements(
     suffixed = facts.carries_cuda_suffix(project_name(declared.text))
     suffixed |= not facts.is_flashinfer(pin.family)
     new_suffix = bool(version.local) and suffixed
-    if not new_suffix and all(h.kind is Kind.PIN and h.form is not Form.REF for h in written.hits):
+    if not new_suffix and all(
+        h.kind is Kind.PIN and h.form is not Form.REF for h in written.statements
+    ):
         tag = pin.family.tag(version)
-        return [(h.text, tag if h.form is Form.TAG else version.public) for h in written.hits]
+        return [(h.text, tag if h.form is Form.TAG else version.public) for h in written.statements]
     operator = "==" if written.style == "clause" else ""
     return [(written.text, f"{operator}{version if new_suffix else version.public}")]
 

@@ -7,17 +7,25 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import Finding, PinError, errors, refuse_on_errors
-from pants_flashinfer.core.base.versions import Wanted, parse_version, public
+from pants_flashinfer.core.base.versions import (
+    Wanted,
+    exact_version,
+    parse_requirement,
+    parse_version,
+    public,
+)
 from pants_flashinfer.core.bump.constraint_edits import ConstraintEdit, NewConstraint
 from pants_flashinfer.core.bump.mentions import Mention, mentions
-from pants_flashinfer.core.check.comparison import compare_site, is_newer
+from pants_flashinfer.core.check.comparison import State, is_newer, states
+from pants_flashinfer.core.check.files import JudgedSite
 from pants_flashinfer.core.check.images import hardware_findings
-from pants_flashinfer.core.check.judge import JudgedSite, Judgement, judge_project
-from pants_flashinfer.core.check.ownership import OwnedSites, excludes, find_sites
+from pants_flashinfer.core.check.judge import Judgement, judge_project
+from pants_flashinfer.core.check.ownership import OwnedSites, find_sites
+from pants_flashinfer.core.generate.images import build_args
 from pants_flashinfer.core.locks.reading import Lock, read_lock
 from pants_flashinfer.core.locks.trust import check_lock, locked_as_is
 from pants_flashinfer.core.model import facts
-from pants_flashinfer.core.model.project import Locked, Project
+from pants_flashinfer.core.model.project import Image, Locked, Pin, Project
 from pants_flashinfer.core.sites.meaning.names import names_of
 from pants_flashinfer.core.workspace import edits
 from pants_flashinfer.core.workspace.edits import Edit
@@ -44,11 +52,15 @@ class Moved(NamedTuple):
 
 @dataclass
 class Plan:
+    # As it will be once the changes are written.
+    project: Project
     # In the order of writing. The constraint goes first and the lock last, so that a run that is
     # killed between the two leaves a stale lock, which `check` fails on.
     changes: list[Change] = field(default_factory=list)
     leftovers: list[str] = field(default_factory=list)
-    sites: list[JudgedSite] = field(default_factory=list)
+    # The lockfiles among the changes.
+    locks: list[str] = field(default_factory=list)
+    judged: list[JudgedSite] = field(default_factory=list)
     generated: list[str] = field(default_factory=list)
     # What `check` will still find.
     unfixable: list[Finding] = field(default_factory=list)
@@ -59,19 +71,22 @@ class Plan:
     mentions: list[Mention] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def sites(self) -> list[JudgedSite]:
+        """The sites that are rewritten."""
+        return [each for each in self.judged if each.state is State.DRIFTED]
+
     def had_drifted(self, judged: JudgedSite) -> bool:
         before = self.before.get(judged.locked.pin.address)
-        return before is not None and compare_site(judged.site, before).state != "agrees"
+        return before is not None and not states(judged.site, before)
 
 
 def plan_sync(project: Project, pins: Collection[str]) -> Plan:
     """Make sites and checked-in files agree with the lock."""
-    for resolution in project.lock_statuses:
-        if resolution.pin.address in pins and resolution.locked is None:
-            refuse_on_errors(resolution.findings)
+    project.require_locks(pins)
     found = find_sites(project)
     result = judge_project(project, found, pins)
-    _refuse_to_undo(project, result, pins)
+    _refuse_to_undo(result)
     return _plan(project, found, result, [])
 
 
@@ -100,12 +115,20 @@ def plan_bump(
     ]
     pins = [*bumped, *carried]
     _refuse_bad_lock(project, after, pins, bumped, wanted)
-    found = find_sites(project)
-    result = judge_project(after, found, pins, before)
-    _refuse_to_undo(project, result, carried)
+    leaving = {
+        pin.address: left
+        for pin in project.pins
+        if pin.address in pins
+        and (left := before.get(pin.address) or _constrained_version(project, pin))
+        and str(left) != str(after.locked[pin.address])
+    }
+    found = find_sites(project, [*leaving.values(), *after.locked.values()])
+    result = judge_project(after, found, pins, leaving)
     constraints = list(dict.fromkeys(edit for each in new_constraints for edit in each.edits))
+    _refuse_to_split(result, constraints)
     plan = _plan(after, found, result, constraints)
     plan.changes += [c for each in relocked for c in each.changes if c.before != c.after]
+    plan.locks = [change.path for each in relocked for change in each.changes]
     plan.before = {address: before[address] for address in pins if address in before}
     plan.after = {address: after.locked[address] for address in pins}
     plan.moved = [moved for each in relocked for moved in _moved(each)]
@@ -117,29 +140,45 @@ def plan_bump(
 def _plan(
     project: Project, found: OwnedSites, result: Judgement, constraints: list[ConstraintEdit]
 ) -> Plan:
-    sites = [each for each in result.sites if each.verdict.state == "drifted"]
     all_edits = [(each.place.path, each.edit) for each in constraints] + [
-        (path, Edit(site.start, site.found.encode(), verdict.wanted.encode()))
-        for path, site, _, verdict in sites
+        (each.path, Edit(each.site.start, each.site.found.encode(), each.wanted.encode()))
+        for each in result.sites
+        if each.state is State.DRIFTED
     ]
     return Plan(
+        project,
         changes=[*edits.changes(project.root, all_edits), *result.stale_outputs],
         leftovers=found.leftovers,
-        sites=sites,
+        judged=result.sites,
         generated=[change.path for change in result.stale_outputs],
         unfixable=sorted(set(result.unfixable)),
         constraints=constraints,
     )
 
 
-def _refuse_to_undo(project: Project, result: Judgement, pins: Collection[str]) -> None:
-    refuse_on_errors(
-        each.verdict.finding(each.place, project.command)
-        for each in result.sites
-        if each.verdict.state == "drifted"
-        and each.locked.pin.address in pins
-        and is_newer(each.site, each.locked)
-    )
+def _refuse_to_undo(result: Judgement) -> None:
+    """A site that is newer than the lock is somebody's bump."""
+    newer = [e for e in result.sites if e.state is State.DRIFTED and is_newer(e.site, e.locked)]
+    refuse_on_errors(filter(None, (each.finding for each in newer)))
+
+
+def _refuse_to_split(result: Judgement, constraints: Sequence[ConstraintEdit]) -> None:
+    """Rule 5 cannot leave a constraint's file as it is, so it stops the whole bump."""
+    paths = {each.place.path for each in constraints}
+    stopped = [each.finding for each in result.sites if each.stops_its_file and each.path in paths]
+    if stopped:
+        details = "\n".join(map(str, stopped))
+        raise PinError(f"the constraint's own file cannot move whole:\n{details}")
+
+
+def _constrained_version(project: Project, pin: Pin) -> Locked | None:
+    """What a pin with no readable lock is at, going by its constraint."""
+    for declared in project.constraints(pin):
+        requirement = parse_requirement(declared.text)
+        version = exact_version(requirement.specifier)
+        if version and requirement.name == pin.family.package:
+            return Locked(pin, public(version), ())
+    return None
 
 
 def _project_after(
@@ -152,13 +191,24 @@ def _project_after(
     locks = {each.path: each.after for each in relocked}
     lock_statuses = tuple(
         check_lock(
-            pins.get(r.pin.address, r.pin), locks[r.pin.lock_path], requirements, project.command
+            pins.get(r.pin.address, r.pin),
+            locks[r.pin.lock_path],
+            requirements,
+            project.commands(r.pin),
         )
         if r.pin.lock_path in locks
         else r
         for r in project.lock_statuses
     )
-    return replace(project, lock_statuses=lock_statuses, requirements=tuple(requirements))
+    after = replace(project, lock_statuses=lock_statuses, requirements=tuple(requirements))
+    return replace(after, images=tuple(_image_after(after, image) for image in after.images))
+
+
+def _image_after(after: Project, image: Image) -> Image:
+    pins = [after.locked[address] for address in image.pins if address in after.locked]
+    values = build_args(pins, image.cuda, image.dockerfile_content)
+    own = [(name, values[name]) for name, _ in image.build_args if name in values]
+    return replace(image, build_args=tuple(own))
 
 
 def _refuse_bad_lock(
@@ -210,7 +260,7 @@ def _mentions(project: Project, found: OwnedSites, plan: Plan) -> Iterator[Menti
         for path in found.paths:
             data = contents.get(path) or read(project.root, path) or b""
             lines = edited.get(path, set())
-            if number in data and not excludes(before.pin, path):
+            if number in data and not before.pin.excludes(path):
                 yield from mentions(path, data, before.version, names, lines)
 
 

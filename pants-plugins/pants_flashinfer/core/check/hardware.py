@@ -10,7 +10,7 @@ from packaging.version import Version
 from pants_flashinfer.core.base.findings import Finding, PinError, error, warning
 from pants_flashinfer.core.base.versions import CUDA_TAG
 from pants_flashinfer.core.model import facts
-from pants_flashinfer.core.model.project import Cuda, Image, Locked, Output
+from pants_flashinfer.core.model.project import Cuda, Image, Locked, Output, Project
 
 
 def parse_cuda(version: str, tag: str | None = None) -> Cuda:
@@ -51,12 +51,12 @@ def suffix_findings(user: Image | Output, locked: Locked) -> Iterator[Finding]:
         )
 
 
-def gpu_findings(image: Image, locked: Sequence[Locked], command: str) -> Iterator[Finding]:
+def gpu_findings(image: Image, locked: Sequence[Locked], project: Project) -> Iterator[Finding]:
     flashinfer = next((each for each in locked if facts.is_flashinfer(each.pin.family)), None)
     buildable = []
     for name in image.gpus:
         gpu = facts.GPUS.get(architecture(name))
-        floors = list(_floors(image, name, gpu, flashinfer, command)) if gpu else []
+        floors = list(_floors(image, name, gpu, flashinfer, project)) if gpu else []
         yield from (error(image.place, f"{image.address}: {floor}") for floor in floors)
         if not floors:
             buildable.append(name)
@@ -66,7 +66,7 @@ def gpu_findings(image: Image, locked: Sequence[Locked], command: str) -> Iterat
 
 
 def _floors(
-    image: Image, name: str, gpu: facts.Gpu, flashinfer: Locked | None, command: str
+    image: Image, name: str, gpu: facts.Gpu, flashinfer: Locked | None, project: Project
 ) -> Iterator[str]:
     if image.cuda and Version(image.cuda.version) < gpu.cuda:
         yield (
@@ -77,7 +77,7 @@ def _floors(
     if flashinfer and not flashinfer.commit and flashinfer.version < gpu.flashinfer:
         yield (
             f"{name} needs FlashInfer {gpu.flashinfer} or later, not {flashinfer}. "
-            f"Run `{command} pin --to={gpu.flashinfer}`, or pick a later version."
+            f"Run {project.commands(flashinfer.pin).bump(gpu.flashinfer)}, or pick a later version."
         )
 
 

@@ -14,7 +14,7 @@ def hardware_findings(project: Project, image: Image) -> Iterator[Finding]:
     pins = [project.locked[address] for address in image.pins if address in project.locked]
     for locked in pins:
         yield from suffix_findings(image, locked)
-    yield from gpu_findings(image, pins, project.command)
+    yield from gpu_findings(image, pins, project)
 
 
 def image_findings(project: Project, image: Image) -> Iterator[Finding]:
@@ -24,7 +24,7 @@ def image_findings(project: Project, image: Image) -> Iterator[Finding]:
         return
     wanted = dict(image.build_args)
     for argument in image.supplied:
-        if argument.value != wanted[argument.name]:
+        if argument.value != wanted.get(argument.name, argument.value):
             yield error(
                 image.place,
                 f"{image.address}: {argument.origin} sets {argument.name}={argument.value}, but "
@@ -32,7 +32,7 @@ def image_findings(project: Project, image: Image) -> Iterator[Finding]:
             )
     for other in project.images:
         shared = sorted(set(image.names) & set(other.names))
-        if shared and other != image:
+        if shared and other.address != image.address:
             first, second = sorted([image, other], key=lambda each: each.address)
             yield error(
                 first.place,

@@ -3,39 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
-from pants_flashinfer.core.base.findings import (
-    Finding,
-    Place,
-    count,
-    error,
-    errors,
-    refuse_on_errors,
-)
+from pants_flashinfer.core.base import globs
+from pants_flashinfer.core.base.findings import Finding, Place, error, errors, warning
+from pants_flashinfer.core.base.versions import same_version
 from pants_flashinfer.core.check import outputs
-from pants_flashinfer.core.check.comparison import Comparison, compare_site
+from pants_flashinfer.core.check.comparison import State, stated
+from pants_flashinfer.core.check.files import JudgedSite, judge_file
 from pants_flashinfer.core.check.images import image_findings
-from pants_flashinfer.core.check.ownership import OwnedSites, assign
-from pants_flashinfer.core.generate.images import fill
-from pants_flashinfer.core.model.project import Image, Locked, Project
-from pants_flashinfer.core.sites.query import Query
-from pants_flashinfer.core.sites.scan import scan
-from pants_flashinfer.core.sites.statement import Kind, Site
+from pants_flashinfer.core.check.ownership import OwnedSites
+from pants_flashinfer.core.model.project import Image, Locked, Pin, Project
+from pants_flashinfer.core.sites.statement import Site
 from pants_flashinfer.core.workspace.files import Change
-
-
-class JudgedSite(NamedTuple):
-    path: str
-    site: Site
-    locked: Locked
-    verdict: Comparison
-
-    @property
-    def place(self) -> Place:
-        return Place(self.path, self.site.line)
 
 
 @dataclass
@@ -57,60 +38,75 @@ class Judgement:
 
 def judge_project(
     project: Project,
-    survey: OwnedSites,
+    found: OwnedSites,
     pins: Collection[str],
-    previous: Mapping[str, Locked] | None = None,
+    leaving: Mapping[str, Locked] | None = None,
 ) -> Judgement:
-    """Judge all that belongs to `pins`. In a bump, `previous` is what each had locked before."""
-    result = review_sites(project, survey, pins, previous or {})
-    for resolution in project.lock_statuses:
-        if resolution.pin.address in pins:
-            result.unfixable += resolution.findings
+    """Judge all that belongs to `pins`. In a bump, `leaving` is what each moves away from."""
+    result = judge_sites(project, found, pins, leaving or {})
+    for status in project.lock_statuses:
+        if status.pin.address in pins:
+            result.unfixable += status.findings
+            if status.locked:
+                result.unfixable += _unused_keeps(status.pin, result.sites)
     for output in project.outputs:
         if any(pin in pins for pin in output.pins):
             findings, change = outputs.compare(project, output)
-            (result.fixable if change else result.unfixable).extend(findings)
-            result.stale_outputs += filter(None, [change])
+            if change:
+                result.fixable += findings
+                result.stale_outputs.append(change)
+            else:
+                result.unfixable += findings
     for image in project.images:
         if any(pin in pins for pin in image.pins):
-            result.unfixable += image_findings(project, image)
+            result.unfixable += image_findings(project, _as_rewritten(image, result.sites))
     return result
 
 
-def review_sites(
-    project: Project, survey: OwnedSites, pins: Collection[str], previous: Mapping[str, Locked]
+def judge_sites(
+    project: Project, found: OwnedSites, pins: Collection[str], leaving: Mapping[str, Locked]
 ) -> Judgement:
     result = Judgement()
-    leftovers = {os.path.dirname(path) or path for path in survey.leftovers}
-    for owners, finding in survey.problems:
+    leftovers = {os.path.dirname(path) or path for path in found.leftovers}
+    for finding, owners in found.problems:
         if any(owner in pins for owner in owners):
-            fixable = finding.place.path in leftovers
-            (result.fixable if fixable else result.unfixable).append(finding)
+            is_fixable = finding.place.path in leftovers
+            (result.fixable if is_fixable else result.unfixable).append(finding)
+    broken = {each.place.path: each.place.line for each in errors(result.unfixable)}
     trusted = project.locked
-    # Most sites of a large repository say the same thing.
-    verdicts: dict[tuple[object, ...], Comparison] = {}
-    for path, site, owners in survey.sites:
-        owner = owners[0]
-        if len(owners) > 1:
-            owner = next((each for each in owners if each in pins), "")
-            if not owner or not trusted.keys() >= set(owners):
-                continue
-            if len({trusted[each].git_ref for each in owners}) > 1 and site.found:
-                result.unfixable.append(_contested(path, site, [trusted[each] for each in owners]))
-                continue
-        elif owner not in pins or owner not in trusted:
+    by_file: dict[tuple[str, str], list[Site]] = {}
+    for path, site, owners in found.sites:
+        owner = next((each for each in owners if each in pins), None)
+        if owner is None or not trusted.keys() >= set(owners):
             continue
-        key = owner, site[3:]
-        if key not in verdicts:
-            commit = previous[owner].commit if owner in previous else ""
-            verdicts[key] = compare_site(site, trusted[owner], commit)
-        verdict = verdicts[key]
-        if verdict.state != "apart":
-            result.sites.append(JudgedSite(path, site, trusted[owner], verdict))
-        if verdict.message:
-            findings = result.fixable if verdict.state == "drifted" else result.unfixable
-            findings.append(verdict.finding(Place(path, site.line), project.command))
+        claimants = [trusted[each] for each in owners]
+        if len(owners) > 1 and site.found and len({each.git_ref for each in claimants}) > 1:
+            if not any(_is_kept(each.pin, path, site) for each in claimants):
+                result.unfixable.append(_contested(path, site, claimants))
+                continue
+            owner = next(each.pin.address for each in claimants if _is_kept(each.pin, path, site))
+        by_file.setdefault((path, owner), []).append(site)
+    commands = {address: project.commands(locked.pin) for address, locked in trusted.items()}
+    for (path, owner), sites in by_file.items():
+        left, line = leaving.get(owner), broken.get(path)
+        for each in judge_file(path, sites, trusted[owner], left, commands[owner], line):
+            if each.state is not State.UNRELATED:
+                result.sites.append(each)
+            findings = result.fixable if each.state is State.DRIFTED else result.unfixable
+            findings += filter(None, [each.finding])
+    result.sites.sort(key=lambda each: (each.path, each.site.start))
     return result
+
+
+def _as_rewritten(image: Image, sites: list[JudgedSite]) -> Image:
+    """A build arg that is a drifted site is reported, and repaired, as that site."""
+    drifted = {(e.path, e.site.variable) for e in sites if e.state is State.DRIFTED}
+    supplied = [each for each in image.supplied if (each.path, each.name.lower()) not in drifted]
+    return replace(image, supplied=tuple(supplied))
+
+
+def _is_kept(pin: Pin, path: str, site: Site) -> bool:
+    return any(same_version(stated(site), version) for version in pin.kept_in(path))
 
 
 def _contested(path: str, site: Site, claimants: list[Locked]) -> Finding:
@@ -122,42 +118,12 @@ def _contested(path: str, site: Site, claimants: list[Locked]) -> Finding:
     )
 
 
-def refuse_unbuildable(project: Project, image: Image, dockerfile: bytes) -> None:
-    """Raise unless building the image gives the locked version, and that version is allowed."""
-    outputs.trusted_pins(project, image)
-    findings = [f for r in project.lock_statuses if r.pin.address in image.pins for f in r.findings]
-    findings += image_findings(project, image)
-    # Build args override the defaults of ARGs, but not a version that is written anywhere else.
-    filled = fill(dockerfile, dict(image.build_args))
-    if found := image.dockerfile and scan(image.dockerfile, filled, Query.of(project.pins)):
-        sites = assign(project, {image.dockerfile: found})
-        # A Dockerfile that serves several pins is built with this image's.
-        sites.sites[:] = [
-            each._replace(pins=tuple(pin for pin in each.pins if pin in image.pins) or each.pins)
-            for each in sites.sites
-        ]
-        findings += review_sites(project, sites, image.pins, {}).findings
-    refuse_on_errors(findings)
-
-
-def what_was_checked(project: Project, result: Judgement, pins: Collection[str]) -> list[str]:
-    """One line for each pin, for a run with no errors."""
-    lines = []
-    for address, locked in project.locked.items():
-        if address not in pins:
-            continue
-        agreed = {
-            (each.path, each.site.line)
-            for each in result.sites
-            if each.verdict.state == "agrees"
-            and each.locked.pin.address == address
-            and each.site.kind is not Kind.FOREIGN
-        }
-        files = sum(output.checked_in and address in output.pins for output in project.outputs)
-        images = sum(address in image.pins for image in project.images)
-        parts = [count(len(agreed), "site")]
-        parts += [count(files, "checked-in file")] * bool(files)
-        parts += [f"the build args of {count(images, 'image')}"] * bool(images)
-        members = ", ".join(dict.fromkeys(f"{m.name} {m}" for m in locked.members))
-        lines.append(f"{address} locks {members}. In agreement: {', '.join(parts)}.")
-    return lines
+def _unused_keeps(pin: Pin, sites: list[JudgedSite]) -> Iterator[Finding]:
+    kept = {(each.path, stated(each.site)) for each in sites if each.state is State.KEPT}
+    for glob, version in pin.keep:
+        if not any(
+            same_version(found, version) and globs.matches(glob, pin.directory, path)
+            for path, found in kept
+        ):
+            message = f"{pin.address}: `keep` has {version} for {glob}, where nothing states it."
+            yield warning(pin.place, f"{message} Remove that entry.")

@@ -28,9 +28,7 @@ def reference_findings(project: Project, user: Output | Image) -> list[Finding]:
 def trusted_pins(project: Project, user: Output | Image) -> Sequence[Locked]:
     """The locked version of each of its pins. Raises if one is missing or stale."""
     refuse_on_errors(reference_findings(project, user))
-    for resolution in project.lock_statuses:
-        if resolution.pin.address in user.pins and resolution.locked is None:
-            refuse_on_errors(resolution.findings)
+    project.require_locks(user.pins)
     return [project.locked[address] for address in user.pins]
 
 

@@ -9,11 +9,12 @@ from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import CUDA_TAG, is_commit
 from pants_flashinfer.core.generate.variables import variables
 from pants_flashinfer.core.model.project import BuildArg, Cuda, Locked
-from pants_flashinfer.core.sites.formats import dockerfile
+from pants_flashinfer.core.sites import reasons
+from pants_flashinfer.core.sites.markers import IGNORE, markers
 from pants_flashinfer.core.sites.meaning import values
 from pants_flashinfer.core.sites.meaning.names import Role, names_of
-from pants_flashinfer.core.sites.overrides import markers
 from pants_flashinfer.core.sites.statement import Form, Kind
+from pants_flashinfer.core.sites.syntax.docker_instructions import assignments, instructions
 from pants_flashinfer.core.workspace import edits
 from pants_flashinfer.core.workspace.edits import Edit
 
@@ -31,19 +32,30 @@ def default_tag(locked: Locked, cuda: Cuda | None) -> str:
 
 
 def _arguments(source: Source) -> Iterator[tuple[Text, Text | None]]:
-    for keyword, arguments in dockerfile.instructions(Text(source.text)):
+    for keyword, arguments in instructions(Text(source.text)):
         if keyword == "ARG":
-            yield from dockerfile.assignments(arguments)
+            yield from assignments(arguments)
+
+
+def _ignored_arguments(source: Source) -> set[str]:
+    """A build arg would override an ARG in every stage, so one marker covers them all."""
+    lines = [each.code for each in markers(source) if each.is_proper and each.what == IGNORE]
+    return {
+        name.value
+        for name, _ in _arguments(source)
+        if any(line.start <= name.start < line.end for line in lines)
+    }
 
 
 def build_args(pins: Sequence[Locked], cuda: Cuda | None, data: bytes) -> dict[str, str]:
     """The variables and any ARG that names the version, each as its default spells it."""
     standard = variables(pins, cuda)
     source = Source(data)
-    ignored = [marker.code for marker in markers(source) if marker.what == "ignore"]
-    result, respelled = dict(standard), set()
+    ignored = _ignored_arguments(source)
+    result = {name: value for name, value in standard.items() if name not in ignored}
+    respelled = set()
     for name, default in _arguments(source):
-        if name.value in respelled or any(code.start <= name.start < code.end for code in ignored):
+        if name.value in respelled or name.value in ignored:
             continue
         text = default.unquoted() if default else Text("")
         spellings = (_spell_version(name.value, text, locked, cuda) for locked in pins)
@@ -60,15 +72,15 @@ def _spell_version(name: str, default: Text, locked: Locked, cuda: Cuda | None) 
     role = names_of(locked.pin.family).role(name)
     if role not in (Role.VERSION, Role.REF):
         return ""
-    hits = values.bound_to(role, default)
-    if not hits or hits[0].kind is not Kind.PIN or "$" in default.value:
+    statements = values.bound_to(role, default, reasons.NAMED.about(name))
+    if not statements or statements[0].kind is not Kind.PIN or "$" in default.value:
         return ""
-    hit = hits[0]
-    if is_commit(hit.text.value) and not locked.commit and not name.endswith("_GIT_REF"):
+    each = statements[0]
+    if is_commit(each.text.value) and not locked.commit and not name.endswith("_GIT_REF"):
         return ""
-    is_ref = hit.form is Form.REF or (role is Role.REF and locked.commit)
-    before = default.value[: hit.text.start - default.start]
-    after = default.value[hit.text.end - default.start :]
+    is_ref = each.form is Form.REF or (role is Role.REF and locked.commit)
+    before = default.value[: each.text.start - default.start]
+    after = default.value[each.text.end - default.start :]
     after = re.sub(CUDA_TAG, cuda.tag, after) if cuda else after
     return before + (locked.git_ref if is_ref else str(locked.version)) + after
 

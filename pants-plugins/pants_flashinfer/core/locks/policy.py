@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pants_flashinfer.core.base.findings import Finding, PinError, error
 from pants_flashinfer.core.base.versions import Wanted, admits, is_commit, project_name, same_commit
 from pants_flashinfer.core.locks.reading import Lock, Package
+from pants_flashinfer.core.model.commands import Commands
 from pants_flashinfer.core.model.project import Locked, Pin
 
 _SYSTEMS = {"linux": "linux", "macos": "macos", "darwin": "macos", "win": "win"}
@@ -64,9 +65,9 @@ def matching_bans(pin: Pin, packages: Mapping[str, Sequence[Package]]) -> Iterat
             yield f"{pin.address} bans {what}: {reason.rstrip('. ')}."
 
 
-def banned_findings(locked: Locked, lock: Lock, command: str) -> Iterator[Finding]:
+def banned_findings(locked: Locked, lock: Lock, commands: Commands) -> Iterator[Finding]:
     for ban in matching_bans(locked.pin, lock.by_name()):
-        yield error(locked.pin.place, f"{ban} Pick another with `{command} pin --to=<version>`.")
+        yield error(locked.pin.place, f"{ban} Pick another with {commands.bump('<version>')}.")
 
 
 def parse_platform(text: str) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.source import CONFLICT
 from pants_flashinfer.core.base.toml import load_toml
 from pants_flashinfer.core.base.versions import split_git_url
 
@@ -20,7 +21,6 @@ HEADER = re.compile(
     r"^// --- BEGIN PANTS LOCKFILE METADATA.*\n((?://.*\n)*?)// --- END PANTS LOCKFILE", re.M
 )
 COMMENT = re.compile(r"^//.*", re.M)
-CONFLICT = re.compile(r"^<{7} ", re.M)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from pants_flashinfer.core.base.versions import (
 )
 from pants_flashinfer.core.locks.policy import banned_findings, platform_findings
 from pants_flashinfer.core.locks.reading import Lock, Package
+from pants_flashinfer.core.model.commands import Commands
 from pants_flashinfer.core.model.project import (
     DeclaredRequirement,
     Locked,
@@ -39,9 +40,9 @@ def locked_as_is(pin: Pin, lock: Lock | PinError) -> Locked | None:
 
 
 def check_lock(
-    pin: Pin, lock: Lock | PinError, requirements: Iterable[DeclaredRequirement], command: str
+    pin: Pin, lock: Lock | PinError, requirements: Iterable[DeclaredRequirement], commands: Commands
 ) -> LockStatus:
-    relock = f"`{command} generate-lockfiles --resolve={pin.resolve}`"
+    relock = commands.relock()
     constraints = constraints_of(pin, requirements)
     try:
         if isinstance(lock, PinError):
@@ -62,7 +63,7 @@ def check_lock(
         error(pin.place, f"{pin.address}: {problem}, then run {relock}.")
         for problem in _disagreements(locked)
     ]
-    policy = (*banned_findings(locked, lock, command), *platform_findings(locked, relock))
+    policy = (*banned_findings(locked, lock, commands), *platform_findings(locked, relock))
     return LockStatus(pin, None if disagreements else locked, (*disagreements, *policy))
 
 

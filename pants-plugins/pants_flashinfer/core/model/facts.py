@@ -23,11 +23,14 @@ FLASHINFER = Family(
     series=rf"{JIT_CACHE}-sm\d+[a-z]?",
     former_names=("flashinfer",),
     aliases=("flashinfer", "flashinf"),
+    namesakes=("flashinfer-bench", "flashinfer-trace"),
     prefixes=("FLASHINFER",),
     distinctive=True,
     modules=("flashinfer",),
     repository="https://github.com/flashinfer-ai/flashinfer.git",
     nightly_tags=True,
+    check_off_variable="FLASHINFER_DISABLE_VERSION_CHECK",
+    is_default=True,
 )
 
 # docs/installation.rst.

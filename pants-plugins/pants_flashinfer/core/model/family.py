@@ -19,6 +19,8 @@ class Family:
     former_names: tuple[str, ...] = ()
     # What variables and keys call the package.
     aliases: tuple[str, ...] = ()
+    # Other projects whose names start with the package's.
+    namesakes: tuple[str, ...] = ()
     # How the generated variables start: `FLASHINFER` gives `FLASHINFER_VERSION`.
     prefixes: tuple[str, ...] = ()
     # Whether `ANYTHING_<alias>_VERSION` still means this package. It does not for `torch`:
@@ -28,6 +30,10 @@ class Family:
     repository: str = ""
     # Whether `1.2.dev20260730` is tagged `nightly-v1.2-20260730`.
     nightly_tags: bool = False
+    # The environment variable that turns off the package's own check of its companions.
+    check_off_variable: str = ""
+    # Whether a command or a marker that names no package means this one.
+    is_default: bool = False
 
     @classmethod
     def of_package(

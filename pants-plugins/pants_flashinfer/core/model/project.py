@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 from packaging.version import Version
 
-from pants_flashinfer.core.base.findings import Finding, Place
+from pants_flashinfer.core.base.findings import Finding, Place, refuse_on_errors
+from pants_flashinfer.core.base.globs import matches
 from pants_flashinfer.core.base.versions import Wanted, project_name
 from pants_flashinfer.core.locks.reading import Package
+from pants_flashinfer.core.model.commands import Commands
 from pants_flashinfer.core.model.family import Family
 
 
@@ -32,6 +34,8 @@ class Pin:
     exclude: tuple[str, ...] = ()
     # (glob, pattern) pairs.
     follow: tuple[tuple[str, str], ...] = ()
+    # (glob, version) pairs.
+    keep: tuple[tuple[str, str], ...] = ()
     platforms: tuple[str, ...] = ()
     # (rule, reason) pairs.
     banned: tuple[tuple[str, str], ...] = ()
@@ -39,6 +43,12 @@ class Pin:
     @property
     def directory(self) -> str:
         return posixpath.dirname(self.place.path)
+
+    def excludes(self, path: str) -> bool:
+        return any(matches(glob, self.directory, path) for glob in self.exclude)
+
+    def kept_in(self, path: str) -> list[str]:
+        return [version for glob, version in self.keep if matches(glob, self.directory, path)]
 
 
 @dataclass(frozen=True)
@@ -49,6 +59,8 @@ class DeclaredRequirement:
     resolve: str
     place: Place
     written_in: Literal["pin", "target", "file", "constraints file"]
+    # The bytes of the file that spell its version. There are none if it is computed.
+    spans: tuple[range, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -96,6 +108,8 @@ class BuildArg:
     name: str
     value: str
     origin: str
+    # The file that it is written in. One from the environment has none.
+    path: str = ""
 
 
 @dataclass(frozen=True)
@@ -109,6 +123,7 @@ class Image:
     gpus: tuple[str, ...] = ()
     # Its path, or nothing for an image made from `instructions`.
     dockerfile: str = ""
+    dockerfile_content: bytes = field(default=b"", repr=False)
     # What the pins pass to `docker build`, and what the user passes under the same names.
     build_args: tuple[tuple[str, str], ...] = ()
     supplied: tuple[BuildArg, ...] = ()
@@ -139,11 +154,32 @@ class Project:
 
     @property
     def pins(self) -> tuple[Pin, ...]:
-        return tuple(resolution.pin for resolution in self.lock_statuses)
+        return tuple(status.pin for status in self.lock_statuses)
 
     @cached_property
     def locked(self) -> dict[str, Locked]:
-        return {r.pin.address: r.locked for r in self.lock_statuses if r.locked}
+        return {s.pin.address: s.locked for s in self.lock_statuses if s.locked}
+
+    @property
+    def checked_in_paths(self) -> list[str]:
+        return [output.path for output in self.outputs if output.checked_in]
+
+    def commands(self, pin: Pin) -> Commands:
+        return commands_for(pin, self.pins, self.command)
+
+    def require_locks(self, pins: Collection[str]) -> None:
+        """Raise if one of these pins has no lock that can be trusted."""
+        for status in self.lock_statuses:
+            if status.pin.address in pins and status.locked is None:
+                refuse_on_errors(status.findings)
+
+    def with_pins(self, pins: Iterable[Pin]) -> Project:
+        """With changed copies of its pins, in the same order, and the same locks."""
+        statuses = (
+            replace(status, pin=pin, locked=status.locked and replace(status.locked, pin=pin))
+            for status, pin in zip(self.lock_statuses, pins)
+        )
+        return replace(self, lock_statuses=tuple(statuses))
 
     def constraints(self, pin: Pin) -> list[DeclaredRequirement]:
         return constraints_of(pin, self.requirements)
@@ -158,3 +194,8 @@ def constraints_of(
         for declared in requirements
         if declared.resolve == pin.resolve and pin.family.has(project_name(declared.text))
     ]
+
+
+def commands_for(pin: Pin, all_pins: Collection[Pin], program: str) -> Commands:
+    address = pin.address if len(all_pins) > 1 else ""
+    return Commands(program, pin.resolve, address, is_in_folder=bool(pin.directory))

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from pants_flashinfer.core.base.source import Source, Text, Unreadable
 from pants_flashinfer.core.base.versions import (
+    as_specifier,
     exact_version,
     parse_requirement,
     parse_version,
@@ -17,8 +18,10 @@ from pants_flashinfer.core.base.versions import (
 )
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.model.project import DeclaredRequirement
-from pants_flashinfer.core.sites.formats import data_files, line_files
+from pants_flashinfer.core.sites import reasons
+from pants_flashinfer.core.sites.formats import json_toml, line_files
 from pants_flashinfer.core.sites.meaning import values
+from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import Role, names_of
 from pants_flashinfer.core.sites.statement import Statement
 from pants_flashinfer.core.sites.syntax.python_strings import Module
@@ -29,7 +32,7 @@ class WrittenConstraint(NamedTuple):
     # string holds: a Poetry dependency's range, or a number that an f-string uses.
     style: Literal["field", "clause", "value"]
     text: Text
-    hits: tuple[Statement, ...] = ()
+    statements: tuple[Statement, ...] = ()
 
 
 @lru_cache(maxsize=256)
@@ -45,23 +48,28 @@ def locate(
             return (WrittenConstraint("field", strings[0]),) if len(strings) == 1 else ()
         if declared.written_in == "target":
             strings = list(_strings_of_field(text, declared.place.line, "requirements"))
-            hits = [hit for string in strings for hit in values.requirement(string, names)]
-            return tuple(_matching(declared, text, hits)) or tuple(_numbers(declared, strings))
-        is_toml = declared.place.path.endswith(".toml")
-        read = data_files.read_toml if is_toml else line_files.read_requirements
-        return tuple(_matching(declared, text, list(read(text, names))))
+            statements = [each for string in strings for each in values.requirement(string, names)]
+            return tuple(_matching(declared, text, statements)) or tuple(
+                _numbers(declared, strings)
+            )
+        if declared.place.path.endswith(".toml"):
+            found = json_toml.read_toml(text, names, Document.MANIFEST)
+        else:
+            found = line_files.read_requirements(text, names)
+        return tuple(_matching(declared, text, list(found)))
     except (Unreadable, RecursionError):
         return ()
 
 
-def at_its_line(declared: DeclaredRequirement, family: Family, data: bytes) -> DeclaredRequirement:
-    """Pants knows which manifest a requirement came from, but not where in it."""
-    found = locate(declared, family, data) if declared.written_in.endswith("file") else ()
-    if not found:
-        return declared
-    return replace(
-        declared, place=declared.place._replace(line=Source(data).line(found[0].text.start))
-    )
+def located(declared: DeclaredRequirement, family: Family, data: bytes) -> DeclaredRequirement:
+    """Pants knows which file a requirement came from, but not where in it."""
+    texts = [written.text for written in locate(declared, family, data)]
+    source = Source(data)
+    spans = [range(source.byte_offset(t.start), source.byte_offset(t.end) + 1) for t in texts]
+    place = declared.place
+    if texts and declared.written_in in ("file", "constraints file"):
+        place = place._replace(line=source.line(texts[0].start))
+    return replace(declared, place=place, spans=tuple(spans))
 
 
 def _strings_of_field(text: Text, line: int, field: str) -> Iterator[Text]:
@@ -96,16 +104,16 @@ def _strings_of_field(text: Text, line: int, field: str) -> Iterator[Text]:
 
 
 def _matching(
-    declared: DeclaredRequirement, text: Text, hits: list[Statement]
+    declared: DeclaredRequirement, text: Text, statements: list[Statement]
 ) -> Iterator[WrittenConstraint]:
     name = project_name(declared.text)
     clauses: dict[Text, list[Statement]] = {}
-    for hit in hits:
-        if hit.member == name and hit.clause is not None:
-            clauses.setdefault(hit.clause, []).append(hit)
+    for each in statements:
+        if each.member == name and each.clause is not None:
+            clauses.setdefault(each.clause, []).append(each)
     for clause, own in clauses.items():
         is_value = text.value[clause.start - 1] in "'\""
-        spelled = values.as_specifier(clause.value) if is_value else clause.value
+        spelled = as_specifier(clause.value) if is_value else clause.value
         if is_value and (spelled == "*" or parse_version(spelled)):
             spelled = "" if spelled == "*" else f"=={spelled}"
         written, wanted = parse_requirement(name + spelled), parse_requirement(declared.text)
@@ -117,5 +125,5 @@ def _numbers(declared: DeclaredRequirement, strings: list[Text]) -> Iterator[Wri
     version = exact_version(parse_requirement(declared.text).specifier)
     for string in strings:
         if version and string.value in (str(version), version.public):
-            hits = values.bound_to(Role.VERSION, string)
-            yield WrittenConstraint("value", string, tuple(hits))
+            statements = values.bound_to(Role.VERSION, string, reasons.CONSTRAINT)
+            yield WrittenConstraint("value", string, tuple(statements))

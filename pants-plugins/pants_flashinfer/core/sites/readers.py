@@ -1,113 +1,147 @@
-"""Chooses a file's reader from its path. A file with none holds only mentions."""
+"""Chooses a file's reader, from its name or its first lines."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import NamedTuple
 
 from pants_flashinfer.core.base.source import Text
+from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.formats import (
     cmake,
-    data_files,
     dockerfile,
     documents,
-    foreign,
+    foreign_locks,
     hcl,
+    json_toml,
     line_files,
+    notebook,
     python,
+    unknown,
+    yaml_file,
 )
 from pants_flashinfer.core.sites.meaning import values
-from pants_flashinfer.core.sites.meaning.names import Names, Role
-from pants_flashinfer.core.sites.meaning.shell import Shell
-from pants_flashinfer.core.sites.statement import Statement
-
-Reader = Callable[[Text, Names], Iterable[Statement]]
-
-
-def _read_shell(text: Text, names: Names) -> Iterable[Statement]:
-    return Shell(names).read(text)
+from pants_flashinfer.core.sites.meaning.evidence import Document
+from pants_flashinfer.core.sites.meaning.names import STATES_VERSION, Names
+from pants_flashinfer.core.sites.meaning.shell import read_script
+from pants_flashinfer.core.sites.statement import Statement, cleared
+from pants_flashinfer.core.sites.syntax import comments
 
 
-def _read_yaml(text: Text, names: Names) -> Iterable[Statement]:
-    # Imported here, because PyYAML would add to every start of Pants.
-    from pants_flashinfer.core.sites.formats import yaml_file
+class Format(NamedTuple):
+    read: Callable[[Text, Names], Iterable[Statement]]
+    comments: re.Pattern[str] | None
+    # Whether only another tool may edit the file.
+    is_lock: bool = False
 
-    return yaml_file.read(text, names)
 
+PYTHON = Format(python.read, comments.HASH)
+UNKNOWN = Format(unknown.read, comments.ANY)
+_C_LIKE = Format(unknown.read, comments.SLASHES)
+_SHELL = Format(read_script, comments.HASH)
+_SETTINGS = Format(line_files.read_settings, comments.SETTINGS)
+_REQUIREMENTS = Format(line_files.read_requirements, comments.HASH)
+_CMAKE = Format(cmake.read, comments.CMAKE)
 
-# History, test data and other people's code. Matched against the lower-case path.
-_NOT_LIVE = re.compile(
-    r"(?:^|/)(?:test_?data|fixtures?|goldens?|_*snapshots?_*|blogs?|_?posts|changelogs?(?:\.d)?|"
-    r"release[-_]?notes|releasenotes|versioned_docs|node_modules|site-packages|issue_template)/"
-    r"|(?:^|/)(?:change[-_]?log|changes|history|news|releases?(?:[-_]?notes)?|whats[-_]?new|"
-    r"migrat\w+|upgrading)[^/]*\.(?:mdx?|rst|txt)$"
-    r"|(?:^|/)(?:test_[^/]*|[^/]*_test|conftest)\.py$"
-    r"|(?:^|/)tests?/(?:[^/]+/)*(?:data|resources|assets)/"
-    r"|\.(?:patch|diff|orig|rej|bak|log|dockerignore)$"
-)
-_ATTRIBUTIONS = re.compile(r"attribution|notice|third.?party.?(?:licen|soft)|credits|licen[sc]es")
-_REQUIREMENTS = re.compile(r"(?:^|[/_.-])(?:req(?:uirement)?s?|constraints?|overrides?)[/_.-]")
-
-_BY_EXTENSION: dict[str, Reader] = {
-    extension: reader
-    for extensions, reader in (
-        ("py bzl bazel", python.read),
-        ("toml", data_files.read_toml),
-        ("json jsonc", data_files.read_json),
-        ("yaml yml", _read_yaml),
-        ("sh bash zsh ksh bats def sbatch slurm", _read_shell),
-        ("env envrc cfg ini conf properties mk make just ps1 bat cmd", line_files.read_settings),
-        ("cmake", cmake.read),
-        ("hcl tf tfvars", hcl.read),
-        ("md mdx markdown", documents.read_markdown),
-        ("rst", documents.read_rst),
+_BY_EXTENSION = {
+    extension: format
+    for extensions, format in (
+        ("py pyi bzl bazel", PYTHON),
+        ("sh bash zsh ksh bats def sbatch slurm", _SHELL),
+        ("env envrc cfg ini conf properties mk make just ps1 bat cmd", _SETTINGS),
+        ("cmake", _CMAKE),
+        ("hcl tf tfvars", Format(hcl.read, comments.HASH_OR_SLASHES)),
+        ("md mdx markdown", Format(documents.read_markdown, None)),
+        ("rst", Format(documents.read_rst, None)),
+        ("ipynb", Format(notebook.read, None)),
+        ("c cc cpp cu cuh h hpp go rs java kt js jsx ts tsx groovy gradle", _C_LIKE),
     )
     for extension in extensions.split()
 }
-_BY_NAME: dict[str, Reader] = {
-    part: reader
-    for parts, reader in (
-        ("dockerfile containerfile earthfile", dockerfile.read),
-        ("makefile gnumakefile justfile env", line_files.read_settings),
-        ("cmakelists", cmake.read),
-        ("pipfile", data_files.read_toml),
+_BY_PART_OF_NAME = {
+    part: format
+    for parts, format in (
+        ("dockerfile containerfile earthfile", Format(dockerfile.read, comments.HASH)),
+        ("makefile gnumakefile justfile env", _SETTINGS),
     )
     for part in parts.split()
 }
+_DATA_READERS = {
+    "toml": (json_toml.read_toml, comments.HASH),
+    "json": (json_toml.read_json, comments.SLASHES),
+    "jsonc": (json_toml.read_json, comments.SLASHES),
+    "yaml": (yaml_file.read, comments.HASH),
+    "yml": (yaml_file.read, comments.HASH),
+}
+
+# Data files whose keys some tool acts on. Others are known by their top-level keys.
+_CI_FILE = (
+    r"(?:^|/)\.(?:github|gitlab|buildkite|circleci|ci|azure|travis|drone)[^/]*(?:/.*)?\.ya?ml"
+)
+_MANIFEST_NAME = (
+    r"(?:^|/)(?:(?:pyproject|pixi|pants|uv|hatch|tox|\.?mise)[^/]*\.toml|pipfile"
+    r"|(?:[^/]*compose|values|environment|conda|meta|recipe|action|cog)(?:[-._][^/]*)?\.ya?ml"
+    r"|(?:\.?devcontainer|docker-bake[^/]*)\.json)"
+)
+_ANSIBLE_VARIABLES = r"(?:^|/)(?:group_vars|host_vars|roles)/.*\.ya?ml"
+_MANIFEST = re.compile(f"(?:{_CI_FILE}|{_MANIFEST_NAME}|{_ANSIBLE_VARIABLES})$")
+_OTHER_ECOSYSTEM = {"cargo.toml", "package.json", "chart.yaml", "composer.json", "pubspec.yaml"}
+_OTHER_ECOSYSTEM |= {"project.toml", "deno.json", "vcpkg.json", "helmfile.yaml"}
+_OTHER_ECOSYSTEMS_LOCKS = {"cargo.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock"}
+_OTHER_ECOSYSTEMS_LOCKS |= {"chart.lock", "go.mod", "go.sum", "gemfile.lock"}
+
+_ATTRIBUTIONS = re.compile(r"attribution|notice|third.?party.?(?:licen|soft)|credits|licen[sc]es")
+_NAMED_REQUIREMENTS = re.compile(
+    r"(?:^|[/_.-])(?:req(?:uirement)?s?|constraints?|overrides?)[/_.-]"
+)
+_BUILD_FILE = re.compile(r"(?:^|/)(?:BUILD(?:\.pants)?|WORKSPACE)$")
+_SHEBANG = re.compile(r"#!.*\b(?:(?P<python>python)|(?:ba|z|da)?sh\b)")
 _TEMPLATE_SUFFIX = re.compile(r"\.(?:in|j2|jinja2?|tmpl|tpl|template|example|sample)$")
+_LONGEST_VERSION_FILE = 100
 
 
-def reader_for(path: str, start_of_text: str = "") -> Reader | None:
-    lower = path.lower()
-    file = lower.rpartition("/")[2]
-    if _NOT_LIVE.search(lower):
-        return None
-    if file in foreign.COMMANDS:
-        return partial(foreign.read_lock, path=path)
-    file = _TEMPLATE_SUFFIX.sub("", file)
-    extension = file.rpartition(".")[2] if "." in file else ""
-    if extension in ("md", "rst", "txt", "") and _ATTRIBUTIONS.search(file):
-        return documents.read_attributions
-    if re.search(r"(?:^|/)(?:BUILD(?:\.pants)?|WORKSPACE)$", path):
-        return python.read
+def format_of(path: str, text: Text) -> Format:
+    lower = _TEMPLATE_SUFFIX.sub("", path.lower())
+    name = lower.rpartition("/")[2]
+    extension = name.rpartition(".")[2] if "." in name else ""
+    if name in _OTHER_ECOSYSTEMS_LOCKS:
+        return Format(lambda all_, _: [cleared(all_, reasons.ANOTHER_ECOSYSTEM)], None, True)
+    if extension not in _BY_EXTENSION and foreign_locks.is_lock(name, text.value):
+        return Format(partial(foreign_locks.read, file_name=name), None, is_lock=True)
+    if extension in ("md", "rst", "txt", "") and _ATTRIBUTIONS.search(name):
+        return Format(documents.read_attributions, None)
+    if _BUILD_FILE.search(path):
+        return PYTHON
+    if name == "cmakelists.txt":
+        return _CMAKE
+    if extension in _DATA_READERS or name == "pipfile":
+        reader, style = _DATA_READERS[extension or "toml"]
+        return Format(partial(reader, document=_document(lower, name)), style)
     if extension in _BY_EXTENSION:
         return _BY_EXTENSION[extension]
-    for part in re.split(r"[._-]", file):
-        if part in _BY_NAME and (extension != "txt" or part == "cmakelists"):
-            return _BY_NAME[part]
-    if shebang := re.match(r"#!.*\b(?:(python)|(?:ba|z|da)?sh\b)", start_of_text):
-        return python.read if shebang[1] else _read_shell
-    if extension in ("txt", "pip", "") and _REQUIREMENTS.search(lower):
-        return line_files.read_requirements
-    if extension == "txt" or lower.endswith(".in"):
-        return line_files.read_if_requirements
-    return None
+    for part in re.split(r"[._-]", name) if extension not in ("txt", "dockerignore") else ():
+        if part in _BY_PART_OF_NAME:
+            return _BY_PART_OF_NAME[part]
+    if shebang := _SHEBANG.match(text.value[:100]):
+        return PYTHON if shebang["python"] else _SHELL
+    if extension in ("txt", "pip", "") and _NAMED_REQUIREMENTS.search(path.lower()):
+        return _REQUIREMENTS
+    is_plain_text = extension == "txt" or path.endswith(".in")
+    return _REQUIREMENTS if is_plain_text and line_files.looks_like_requirements(text) else UNKNOWN
+
+
+def _document(path: str, name: str) -> Document:
+    if name in _OTHER_ECOSYSTEM:
+        return Document.OTHER_ECOSYSTEM
+    return Document.MANIFEST if _MANIFEST.search(path) else Document.DATA
 
 
 def read_version_file(path: str, text: Text, names: Names) -> list[Statement]:
     """A file such as `.flashinfer-version`, whose name is the key and whose text is the value."""
-    role = names.role(path.rpartition("/")[2].removesuffix(".txt"))
-    if role in (Role.PACKAGE, Role.VERSION, Role.REF) and not _NOT_LIVE.search(path.lower()):
-        return values.bound_to(role, text)
-    return []
+    if len(text.value) > _LONGEST_VERSION_FILE:
+        return []
+    name = path.rpartition("/")[2].removesuffix(".txt")
+    role = names.role(name)
+    return values.bound_to(role, text, reasons.NAMED.about(name)) if role in STATES_VERSION else []

@@ -11,8 +11,10 @@ from functools import lru_cache
 from typing import BinaryIO
 
 from pants_flashinfer.core.base.findings import Place, error
+from pants_flashinfer.core.base.source import Text
+from pants_flashinfer.core.sites import readers, reasons
+from pants_flashinfer.core.sites.liveness import why_not_live
 from pants_flashinfer.core.sites.query import Query
-from pants_flashinfer.core.sites.readers import reader_for
 from pants_flashinfer.core.sites.scan import Scan, is_binary, scan
 from pants_flashinfer.core.sites.statement import Kind
 from pants_flashinfer.core.workspace.files import real_path
@@ -30,7 +32,7 @@ _Signature = tuple[int, int, int, int]
 
 def search(root: str, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
     """The scan of each file that has anything to do with a pin."""
-    return _searcher(root, query).search(unsearched)
+    return _searcher(root, query.without_versions()).search(query, unsearched)
 
 
 @lru_cache(maxsize=2)
@@ -46,8 +48,9 @@ class _Searcher:
         self._paths: list[str] = []
         self._lock = threading.Lock()
 
-    def search(self, unsearched: tuple[str, ...]) -> dict[str, Scan]:
+    def search(self, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
         with self._lock, ThreadPoolExecutor(1) as pool:
+            self._switch_to(query)
             folder = os.open(self._root, os.O_RDONLY)
             try:
                 # The listing seldom changes, so the last one is searched while git makes the next.
@@ -59,6 +62,16 @@ class _Searcher:
                 return self._search(self._paths, folder)
             finally:
                 os.close(folder)
+
+    def _switch_to(self, query: Query) -> None:
+        """Forget the scans that depended on something that is different in `query`."""
+        if query != self._query:
+            self._known = {
+                path: (signature, found)
+                for path, (signature, found) in self._known.items()
+                if found is None or query.versions_part(path) == self._query.versions_part(path)
+            }
+            self._query = query
 
     def _search(self, paths: list[str], folder: int) -> dict[str, Scan]:
         scans, links, known, lstat = {}, [], self._known, os.lstat
@@ -72,7 +85,8 @@ class _Searcher:
             entry = known.get(path)
             if entry is None or entry[0] != signature:
                 if not stat.S_ISREG(info.st_mode):
-                    links += [path] * stat.S_ISLNK(info.st_mode)
+                    if stat.S_ISLNK(info.st_mode):
+                        links.append(path)
                     continue
                 entry = signature, self._scan(path, info.st_size, folder)
                 whole_seconds = info.st_ctime_ns % 10**9 == 0
@@ -83,6 +97,8 @@ class _Searcher:
         listed = set(paths) if links else set()
         for path in links:
             if found := self._scan_link(path, listed, folder):
+                # The link's name says what the file is, and the file's own name does not.
+                scans.pop(real_path(self._root, path) or "", None)
                 scans[path] = found
         return scans
 
@@ -104,25 +120,27 @@ class _Searcher:
                 os.close(descriptor)
         except OSError as e:
             cause = f"this file cannot be read ({e.strerror}). Repair that, or add it to `exclude`."
-            return self._problem(path, cause) if reader_for(path) else None
+            return self._problem(path, cause) if not why_not_live(path) else None
         return scan(path, data, self._query)
 
     def _scan_link(self, path: str, listed: set[str], folder: int) -> Scan | None:
         target = real_path(self._root, path)
         absolute = os.path.join(self._root, path)
-        if not os.path.isfile(absolute) or (target in listed and reader_for(target or "")):
+        if not os.path.isfile(absolute):
             return None
+        if target in listed and (_has_reader(target or "") or not _has_reader(path)):
+            return None  # It is scanned under its own name.
         found = self._scan(path, os.path.getsize(absolute), folder)
         if target is not None or found is None:
             return found
-        why = "the file is a link to one outside the build root"
         sites = (
-            s._replace(kind=Kind.HELD, note=why) if s.kind is Kind.PIN else s for s in found.sites
+            s._replace(kind=Kind.HELD, reason=reasons.LINKED_OUTSIDE) if s.kind is Kind.PIN else s
+            for s in found.sites
         )
         return found._replace(sites=tuple(sites))
 
     def _too_large(self, path: str, data: bytes, file: BinaryIO) -> Scan | None:
-        while data and reader_for(path):
+        while data and not why_not_live(path):
             if self._query.could_match("", data):
                 limit = f"{LARGEST_FILE // 2**20} MB"
                 return self._problem(
@@ -135,3 +153,7 @@ class _Searcher:
     def _problem(self, path: str, message: str) -> Scan:
         finding = error(Place(path), message)
         return Scan(problems=tuple((family.package, finding) for family in self._query.families))
+
+
+def _has_reader(path: str) -> bool:
+    return readers.format_of(path, Text("")) is not readers.UNKNOWN

@@ -1,4 +1,4 @@
-"""What the readers find."""
+"""What the readers find: statements of a version, and the sites that they become."""
 
 from __future__ import annotations
 
@@ -6,16 +6,31 @@ from enum import Enum
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.source import Text
+from pants_flashinfer.core.sites.reasons import Reason
 
 
 class Kind(str, Enum):
     PIN = "pin"
     BOUND = "bound"
     HELD = "held"
+    UNCLEAR = "unclear"
     FOREIGN = "foreign lock"
-    # A requirement with no version. In a manifest that is normal; in an install it is a warning.
+    # These two state no version, and get a warning.
+    FLOATING = "floating"
+    UNCHECKED = "unchecked"
+    # These are no sites. Only `--why` shows them.
+    CONSTRAINT = "constraint"
+    CLEARED = "cleared"
+    NOT_LIVE = "not live"
+    IGNORED = "ignored"
+    OUT_OF_VIEW = "out of view"
+    # A requirement with no version, which is normal in a manifest.
     UNVERSIONED = "unversioned"
-    UNPINNED = "unpinned"
+
+
+VERSION_KINDS = frozenset({Kind.PIN, Kind.BOUND, Kind.HELD, Kind.UNCLEAR, Kind.FOREIGN})
+WARNING_KINDS = frozenset({Kind.FLOATING, Kind.UNCHECKED})
+SITE_KINDS = VERSION_KINDS | WARNING_KINDS
 
 
 class Form(Enum):
@@ -27,33 +42,46 @@ class Form(Enum):
     REF = "a tag or a commit"
     # A commit here is often another choice altogether, such as the headers that C++ code uses.
     SOURCE_REF = "a tag or a commit of other code"
+    # `0.6.15` in a file that has a site at `0.6.15.post1`.
+    BASE_RELEASE = "the version without its suffix"
 
 
 class Statement(NamedTuple):
-    """A statement of the version in the text of a file."""
+    """A version in a file's text. One that is cleared or not live may span more than a version."""
 
     text: Text
+    reason: Reason
     kind: Kind = Kind.PIN
     form: Form = Form.VERSION
+    # The distribution that it is about, where the text names one.
     member: str = ""
-    # Why a site is held, or how a foreign lock is regenerated.
-    note: str = ""
+    # The variable or key that it is the value of.
+    variable: str = ""
     # For a requirement, everything between its name and its markers.
     clause: Text | None = None
-
-    @property
-    def is_download(self) -> bool:
-        return self.clause is None and self.form is not Form.VERSION
+    # For a foreign lock, the command that regenerates it, if that is known.
+    command: str = ""
 
     def of_other_code(self) -> Statement:
         return self._replace(form=Form.SOURCE_REF) if self.form is Form.REF else self
 
-    def held(self, why: str) -> Statement:
-        return self._replace(kind=Kind.HELD, note=why) if self.kind is Kind.PIN else self
+    def held(self, reason: Reason) -> Statement:
+        return self._replace(kind=Kind.HELD, reason=reason) if self.kind is Kind.PIN else self
+
+    def doubted(self, reason: Reason) -> Statement:
+        return self._replace(kind=Kind.UNCLEAR, reason=reason) if self.kind is Kind.PIN else self
+
+
+def cleared(text: Text, reason: Reason) -> Statement:
+    return Statement(text, reason, Kind.CLEARED)
+
+
+def not_live(text: Text, reason: Reason) -> Statement:
+    return Statement(text, reason, Kind.NOT_LIVE)
 
 
 class Site(NamedTuple):
-    """A hit, placed in the file's bytes and given to a family."""
+    """A statement, placed in the file's bytes and given to a family."""
 
     package: str
     line: int
@@ -61,10 +89,16 @@ class Site(NamedTuple):
     found: str
     kind: Kind
     form: Form
+    reason: Reason
     member: str = ""
-    note: str = ""
+    variable: str = ""
+    command: str = ""
     # The address of the pin that a marker or a `follow` pattern binds it to.
     owner: str = ""
+    # Whether a marker says that it follows the pin.
+    is_marked: bool = False
 
-
-BESIDE_HASH = "it stands beside a hash, which must change with it"
+    @property
+    def name(self) -> str:
+        """What the file calls the thing that has this version."""
+        return self.member or self.variable or self.package

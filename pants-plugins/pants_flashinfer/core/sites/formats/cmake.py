@@ -6,22 +6,33 @@ import re
 from collections.abc import Iterator
 
 from pants_flashinfer.core.base.source import Text, Unreadable
+from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import tree
+from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import Names
-from pants_flashinfer.core.sites.statement import Statement
+from pants_flashinfer.core.sites.statement import Statement, cleared, not_live
 
 _TOKEN = re.compile(
     r'#\[(=*)\[(?s:.*?)(?:\]\1\]|\Z)|#.*|"[^"\\]*(?:\\(?s:.)[^"\\]*)*"?|[()]|[^\s()"#]+'
 )
 _KEYWORD = re.compile(r"[A-Z][A-Z_]+")
-_ONLY_TALKS = {"if", "elseif", "while", "message", "string", "project"}
+_HANDLES_TEXT = {"if", "elseif", "while", "string"}
 
 
 def read(text: Text, names: Names) -> Iterator[Statement]:
     for name, arguments in _commands(text):
-        if name in _ONLY_TALKS or not arguments:
+        if name in _HANDLES_TEXT or not arguments:
             continue
-        yield from map(Statement.of_other_code, tree.read(_as_tree(name, arguments), names))
+        whole = Text.spliced(arguments)
+        if name == "message":
+            yield not_live(whole, reasons.MESSAGE)
+        elif name == "project":
+            yield cleared(whole, reasons.ANOTHER_THING.about("the project itself"))
+        elif name == "find_package" and "EXACT" not in whole.value:
+            yield cleared(whole, reasons.COMPARISON)
+        else:
+            node = {f"{name}()": _as_tree(name, arguments)}
+            yield from map(Statement.of_other_code, tree.read(node, names, Document.MANIFEST))
 
 
 def _commands(text: Text) -> Iterator[tuple[str, list[Text]]]:
@@ -58,11 +69,6 @@ def _as_tree(name: str, arguments: list[Text]) -> tree.Node:
         else:
             groups.setdefault(keyword, []).append(argument)
     return {
-        key: group[0].unquoted() if len(group) == 1 else _joined(group)
+        key: group[0].unquoted() if len(group) == 1 else Text.spliced(group)
         for key, group in groups.items()
     }
-
-
-def _joined(words: list[Text]) -> Text:
-    padded = [word.value.ljust(after.start - word.start) for word, after in zip(words, words[1:])]
-    return Text("".join(padded) + words[-1].value, words[0].start)

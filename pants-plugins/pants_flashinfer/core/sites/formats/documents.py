@@ -3,70 +3,126 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.base.versions import VERSION
+from pants_flashinfer.core.sites import reasons
+from pants_flashinfer.core.sites.formats import code_blocks
 from pants_flashinfer.core.sites.meaning.names import Names
-from pants_flashinfer.core.sites.meaning.shell import Shell, Trust
-from pants_flashinfer.core.sites.statement import Statement
+from pants_flashinfer.core.sites.statement import WARNING_KINDS, Statement, not_live
+from pants_flashinfer.core.sites.syntax.excerpt import Excerpt
 
-_LINE = re.compile(r"(?m)^.*")
-_HTML_COMMENT = re.compile(r"<!--(?s:.*?)(?:-->|\Z)")
-_FENCE = re.compile(r"[ \t>]*(?:[-*] |\d+\. )?(?P<fence>`{3,}|~{3,})\s*\{?(?P<language>[^`]*)$")
-_NOT_COMMANDS = re.compile(r"diff|patch|log|output|traceback|pycon|note|warning|tip", re.I)
-_RST_BLOCK = re.compile(
-    r"\s*(?:\.\. (?:code-block|code|sourcecode|prompt)::.*|(?!\.\. )\S.*::|::)\s*"
-)
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_LINE = re.compile(r"(?m)^.*\n?")
+_FENCE = re.compile(r"```|~~~")
+# MyST's fenced directives that have Markdown inside.
+_ADMONITION = re.compile(r"\{(?!code|sourcecode|literal|eval)")
 _INDENTED_COMMAND = re.compile(
-    r"(?: {4}|\t)\s*(?:\$ )?(?:sudo |python[\d.]* -m |uv )?pip3? install "
+    r"(?m)^(?: {4}|\t)[ \t]*(?:\$ )?(?:sudo |python[\d.]* -m |uv )?pip3? install (?:.*\\\n)*.*"
 )
-_PROMPT = re.compile(r"(?m)^[ \t]*(?:>+ |!(?=pip)|%(?=pip))")
+_RST_BLOCK = re.compile(r"(?:\.\. (?:code-block|code|sourcecode|prompt)::.*|(?!\.\. )\S.*::|::)")
 _ATTRIBUTION = re.compile(
     r"(?m)^(?:#{1,6} |[-*] |\| ?)?[ *`\[]{0,4}(?P<name>[\w.-]{1,100})[*`]{0,2}(?:\]\(\S{1,200}\))?"
     rf"(?: {{1,60}}\(| {{1,60}}\| {{0,60}}| {{1,60}}|==)v?(?P<version>{VERSION})(?![\w.])"
 )
+_DEEPEST = 4
+
+
+class _Block(NamedTuple):
+    language: str
+    # Without the indentation and the `>` that belong to the document.
+    lines: list[Text]
 
 
 def read_markdown(text: Text, names: Names) -> Iterator[Statement]:
-    text = text.blanked(_HTML_COMMENT)
-    opening, start, indented_to = None, 0, 0
-    for line in text.find(_LINE):
-        fence = _FENCE.match(line.value)
-        if opening is None and fence:
-            opening, start = fence, line.end
-        elif opening is None:
-            if line.start > indented_to and _INDENTED_COMMAND.match(line.value):
-                command = re.compile(r"(?:.*\\\n)*.*").match(text.value, line.start)
-                indented_to = command.end() if command else 0
-                yield from _block(text.cut(line.start, indented_to), names)
-        elif fence and not fence["language"] and fence["fence"].startswith(opening["fence"]):
-            if not _NOT_COMMANDS.match(opening["language"]):
-                yield from _block(text.cut(start, line.start), names)
-            opening = None
-    if opening:
-        yield from _block(text.cut(start), names)
+    has_code = _FENCE.search(text.value) or _INDENTED_COMMAND.search(text.value)
+    blocks = _markdown_blocks(list(text.find(_LINE)), depth=0) if has_code else ()
+    return _read_blocks(text, blocks, names)
+
+
+@cache
+def _markdown_parser() -> MarkdownIt:
+    from markdown_it import MarkdownIt  # It would add to every start of Pants.
+
+    # MkDocs and MDX indent fences as they like, so indentation alone does not make code here.
+    return MarkdownIt("commonmark").disable(["code", "inline"])
+
+
+def _markdown_blocks(lines: list[Text], depth: int) -> Iterator[_Block]:
+    for token in _markdown_parser().parse("".join(line.value for line in lines)):
+        if not token.map:
+            continue
+        own = lines[token.map[0] : token.map[1]]
+        if token.type == "fence":
+            contents = token.content.splitlines(keepends=True)
+            code = [_ending(line, content) for line, content in zip(own[1:], contents)]
+            if _ADMONITION.match(token.info.strip()) and depth < _DEEPEST:
+                yield from _markdown_blocks(code, depth + 1)
+            else:
+                language = re.sub(r"^\{[\w-]*\}", "", token.info.strip()).lower()
+                yield _Block("".join(re.findall(r"\w+", language)[:1]), code)
+        elif token.type == "html_block" and not token.content.lstrip().startswith("<!--"):
+            if _FENCE.search(token.content) and depth < _DEEPEST:
+                yield from _markdown_blocks([_without_tag(line) for line in own], depth + 1)
+        elif token.type == "paragraph_open":
+            paragraph = Text.spliced(own)
+            yield from (_Block("", [each]) for each in paragraph.find(_INDENTED_COMMAND))
+
+
+def _ending(line: Text, content: str) -> Text:
+    """The end of a line that is a block's content. The parser may have turned tabs into spaces."""
+    content = content if line.value.endswith(content) else content.lstrip(" ")
+    return line.cut(len(line.value) - len(content))
+
+
+def _without_tag(line: Text) -> Text:
+    return line.blanked(re.compile(r"^\s*</?[A-Za-z].*>\s*$"))
 
 
 def read_rst(text: Text, names: Names) -> Iterator[Statement]:
-    start, indent = None, 0
-    for line in (*text.find(_LINE), Text(".", text.end)):
+    blocks: list[_Block] = []
+    indent = None
+    for line in text.find(_LINE):
+        content = line.value.strip()
         depth = len(line.value) - len(line.value.lstrip())
-        if start is not None and line.value.strip() and depth <= indent:
-            yield from _block(text.cut(start, line.start), names)
-            start = None
-        if start is None and "::" in line.value and _RST_BLOCK.fullmatch(line.value.strip()):
-            language = line.value.rpartition("::")[2].strip()
-            start, indent = None if _NOT_COMMANDS.match(language) else line.end, depth
+        if indent is not None and (depth > indent or not content):
+            blocks[-1].lines.append(line)
+        elif "::" in content and _RST_BLOCK.fullmatch(content):
+            blocks.append(_Block(content.rpartition("::")[2].strip().lower(), []))
+            indent = depth
+        else:
+            indent = None
+    return _read_blocks(text, map(_dedented, blocks), names)
+
+
+def _dedented(block: _Block) -> _Block:
+    filled = [line for line in block.lines if line.value.strip()]
+    indent = min((len(line.value) - len(line.value.lstrip()) for line in filled), default=0)
+    return _Block(block.language, [line.cut(indent) for line in filled])
 
 
 def read_attributions(text: Text, names: Names) -> Iterator[Statement]:
     for entry in _ATTRIBUTION.finditer(text.value):
         if member := names.member(entry["name"]):
-            yield Statement(text.group(entry, "version"), member=member)
+            yield Statement(text.group(entry, "version"), reasons.ATTRIBUTED, member=member)
+    yield not_live(text, reasons.PROSE)
 
 
-def _block(code: Text, names: Names) -> list[Statement]:
-    if not names.mentioned_in(code.value):
-        return []
-    return Shell(names, Trust.EXAMPLE).read(code.blanked(_PROMPT))
+def _read_blocks(text: Text, blocks: Iterable[_Block], names: Names) -> Iterator[Statement]:
+    prose_start = 0
+    for language, lines in blocks:
+        if not lines:
+            continue
+        yield not_live(text.cut(prose_start, lines[0].start - text.start), reasons.PROSE)
+        prose_start = lines[-1].end - text.start
+        code = Excerpt(lines, text)
+        if re.search(r"\d\.\d", code.text.value) or names.mentioned_in(code.text.value):
+            # An example may leave the version open: its reader wants the newest.
+            found = code_blocks.read(code, language, names)
+            yield from (each for each in found if each.kind not in WARNING_KINDS)
+    yield not_live(text.cut(prose_start), reasons.PROSE)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.sites.meaning import tree
+from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import Statement
 
@@ -16,11 +17,12 @@ _TOKEN = re.compile(
     r"|<<-?(?P<delimiter>\w+)\n(?P<heredoc>(?s:.*?))(?:\n[ \t]*(?P=delimiter)\b|\Z)"
     r"|(?P<name>[\w.-]+)|[=!<>]=|[{}\[\]()=:,?\n]"
 )
+_COMPARED = "=="
 _CLOSERS = {"{": "}", "[": "]", "(": ")"}
 
 
 def read(text: Text, names: Names) -> Iterator[Statement]:
-    return tree.read(_body(text, _TOKEN.finditer(text.value), "", 0), names)
+    return tree.read(_body(text, _TOKEN.finditer(text.value), "", 0), names, Document.MANIFEST)
 
 
 def _body(text: Text, tokens: Iterator[re.Match[str]], closer: str, depth: int) -> tree.Node:
@@ -47,12 +49,12 @@ def _body(text: Text, tokens: Iterator[re.Match[str]], closer: str, depth: int) 
             operands.append(_body(text, tokens, _CLOSERS[symbol], depth + 1))
         elif symbol in ("==", "!="):
             # A version that is compared is not one that is chosen.
-            key = "if"
+            key = _COMPARED
         elif symbol in ("\n", ",", closer):
-            if key:
-                attributes[key] = operands[0] if len(operands) == 1 else operands
-            else:
+            if not key:
                 others += operands
+            elif key != _COMPARED:
+                attributes[key] = operands[0] if len(operands) == 1 else operands
             key, label, operands = "", "", []
             if symbol == closer:
                 break

@@ -6,19 +6,21 @@ import re
 from collections.abc import Iterator
 
 from pants_flashinfer.core.base.source import Text
-from pants_flashinfer.core.sites.meaning import values
+from pants_flashinfer.core.sites import reasons
+from pants_flashinfer.core.sites.meaning import prose, values
 from pants_flashinfer.core.sites.meaning.names import Names
-from pants_flashinfer.core.sites.meaning.shell import Shell, Trust, is_prose
-from pants_flashinfer.core.sites.statement import BESIDE_HASH, Statement
+from pants_flashinfer.core.sites.meaning.shell import Shell, Trust
+from pants_flashinfer.core.sites.statement import Statement, cleared, not_live
 
 _COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#.*|^[ \t]*(?:;|//).*")
 _LOGICAL_LINE = re.compile(r"(?m)^(?:.*\\\n)*.*")
 _CONTINUATION = re.compile(r"\\\n")
 _OPTIONS = re.compile(r"^\s*(?:-e|--editable)\b|\s--?[a-z].*")
-_LOOKS_REQUIRED = re.compile(r"\s*(?:-|[\w.+-]+\s*(?:$|[\[(<>=!~;@:]))")
+_LOOKS_REQUIRED = re.compile(r"\s*(?:-|[\w.+\x7f-]+\s*(?:$|[\[(<>!~;@]|==|://))")
+_DECLARES = r"(?:-\s+|(?i:export|override|set|ARG|ENV)\s+)?(?:\$(?:env:)?)?"
 _SETTING = re.compile(
-    r"[\s{\[]*(?:-\s+|(?i:export|override|set|ARG|ENV)\s+)?(?:\$(?:env:)?)?[\"']?(?P<name>[\w.-]+)[\"']?"
-    r"\s*(?:[:?+]{0,2}=(?!=)|:(?=\s))(?P<value>.*)"
+    rf"""[\s{{\[]*{_DECLARES}["']?(?P<name>[\w.-]+)["']?\s*(?:[:?+]{{0,2}}=(?!=)|:(?=\s))"""
+    r"(?P<value>.*)"
 )
 
 
@@ -28,51 +30,40 @@ def _lines(text: Text) -> Iterator[Text]:
             yield Text(_CONTINUATION.sub("  ", line.value), line.start)
 
 
+def looks_like_requirements(text: Text) -> bool:
+    return all(_LOOKS_REQUIRED.match(line.value) for line in _lines(text))
+
+
 def read_requirements(text: Text, names: Names) -> Iterator[Statement]:
     for line in _lines(text):
         if names.mentioned_in(line.value):
-            for hit in values.requirement(line.blanked(_OPTIONS), names):
-                yield hit.held(BESIDE_HASH) if "--hash" in line.value else hit
-
-
-def read_if_requirements(text: Text, names: Names) -> Iterator[Statement]:
-    """For a text file whose name does not say what it is."""
-    if all(_LOOKS_REQUIRED.match(line.value) for line in _lines(text)):
-        yield from read_requirements(text, names)
+            for each in values.requirement(line.blanked(_OPTIONS), names):
+                yield each.held(reasons.BESIDE_HASH) if "--hash" in line.value else each
 
 
 def read_settings(text: Text, names: Names) -> Iterator[Statement]:
     shell = Shell(names, Trust.VALUE)
-    in_prose = False
+    section, in_prose = "", False
     for line in _lines(text):
         setting = _SETTING.fullmatch(line.value)
+        if line.value.startswith("["):
+            section = line.value.strip("[] ")
         if not line.value[0].isspace():
-            in_prose = bool(setting and is_prose(setting["name"]))
+            # Make's `docs:` is a target, and its recipe is run.
+            is_assigned = setting and "=" in line.value[: setting.start("value")]
+            in_prose = bool(setting and is_assigned and prose.is_prose_name(setting["name"]))
+            in_prose &= "extras" not in section
         # Make runs each line of a recipe in a shell of its own.
-        shell.checkouts.enter("")
-        if in_prose:
-            continue
-        if setting and (hits := shell.assignment(setting["name"], _value(line, setting))):
-            yield from hits
+        shell.checkouts.folder = "."
+        value = line.group(setting, "value").stripped(" \t,") if setting else line
+        if in_prose and " " in value.value.strip():
+            yield not_live(line, reasons.PROSE)
+        elif setting and (section, setting["name"]) == ("metadata", "version"):
+            yield cleared(value, reasons.ANOTHER_THING.about("the project itself"))
+        elif setting and "extras" in section:
+            yield from values.requirement(value, names)
+        elif setting and (found := shell.assignment(setting["name"], value)):
+            yield from found
         elif not setting or line.value.startswith("\t"):
             yield from values.requirement(line.stripped(" \t,\"'"), names) or shell.read(line)
-
-
-def read_loosely(text: Text, names: Names) -> Iterator[Statement]:
-    """For a file that its own parser rejects: also pairs a name with a value a line or two on."""
-    yield from read_settings(text, names)
-    subject, distance = "", 0
-    for line in _lines(text):
-        setting = _SETTING.fullmatch(line.value)
-        distance += 1
-        if not setting:
-            continue
-        name, value = setting["name"], _value(line, setting).unquoted()
-        if title := next(filter(names.role, (name, value.value)), ""):
-            subject, distance = title, 0
-        elif distance <= 3 and name in ("value", "default", "version"):
-            yield from values.binding(subject, value, names)
-
-
-def _value(line: Text, setting: re.Match[str]) -> Text:
-    return line.group(setting, "value").stripped(" \t,")
+    yield from shell.checkouts.floating()

@@ -11,10 +11,12 @@ from functools import lru_cache
 from packaging.utils import canonicalize_name
 
 from pants_flashinfer.core.model.family import Family
+from pants_flashinfer.core.sites.meaning import vocabulary
+from pants_flashinfer.core.sites.meaning.vocabulary import words
 
 
 class Role(Enum):
-    """What a name says that its value is."""
+    """What a name that means the package says that its value is."""
 
     PACKAGE = "the package itself, as a key"
     VERSION = "its version"
@@ -23,49 +25,39 @@ class Role(Enum):
     REPOSITORY = "where its source is"
 
 
-def _vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())
+class Subject(Enum):
+    """Whose version a name says that it has."""
+
+    OURS = "the package's, as in FLASHINFER_VERSION"
+    PERHAPS_OURS = "the package's or not, as in FLASHINFER_AOT_VERSION"
+    ANOTHER_RELEASE = "a limit or a past version, as in MIN_FLASHINFER_VERSION"
+    ANOTHER_THING = "something else's, as in AUDIOKIT_VERSION"
+    ANYBODYS = "it does not say, as in `version` or `default`"
+    UNKNOWN = "it may not be a version's name at all, as in KERNELS"
 
 
+STATES_VERSION = (Role.PACKAGE, Role.VERSION, Role.REF)
 # The first role that has a word in the name wins.
 _ROLES = {
-    Role.DIGEST: _vocabulary("sha256 sha512 sha256sum md5 checksum digest hash"),
-    Role.REF: _vocabulary("ref tag rev revision commit branch sha"),
-    Role.VERSION: _vocabulary("version ver pin release spec"),
-    Role.REPOSITORY: _vocabulary("repo repository url remote"),
+    Role.DIGEST: vocabulary.DIGEST,
+    Role.REF: vocabulary.REF,
+    Role.VERSION: vocabulary.VERSION,
+    Role.REPOSITORY: vocabulary.REPOSITORY,
 }
-_NEUTRAL = _vocabulary(
-    "arg build ci current default docker env expected git id llm locked package pinned pip pkg py "
-    "pypi python source src str string target tarball upstream use wheel whl"
-)
-# A name with one of these is a floor, a ceiling or history, whatever else it says.
-_ANOTHER_VERSION = _vocabulary(
-    "after amd bad banned base baseline before below blocked broken buggy compat compatible "
-    "deprecated earliest fake fallback first fix fixed from has highest incompatible introduced "
-    "known last latest least legacy lowest max maximum min minimal minimum mock needs new newer "
-    "next no not old older oldest prev previous required requires rocm since skip supported "
-    "tested tuned unsupported until"
-)
-# The fewer words that say so of a whole list or table. `requires` and `legacy` do not.
-_OTHER_VERSIONS = _vocabulary(
-    "bad banned baseline blacklist blocked blocklist broken buggy changelog deprecated excluded "
-    "fake history incompatible max maximum min minimum mock prev previous unsupported"
-)
-_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
-_LONGEST_NAME = 200
-_USED_AS_VERSION = re.compile(
-    r"(?m)^[ \t]*#.*|(?<![\w.-])([A-Za-z][\w.-]{0,100})(?:\[[\w, -]{0,100}\])?==(?:\$[{(]?|\{)(\w+)"
-)
+_MOST_WORDS_IN_A_PACKAGE_NAME = 6
+_MOST_LOCAL_VARIABLES = 20
+# `FI` can be short for anything.
+_LONGEST_ABBREVIATION = 2
 
-
-@lru_cache(maxsize=8192)
-def words(name: str) -> tuple[str, ...]:
-    """`FlashInferVersion`, `flashinfer-version` and `FLASHINFER_VERSION` are all split up."""
-    return tuple(word.lower() for word in _WORD.findall(name[:_LONGEST_NAME]))
-
-
-def holds_other_versions(name: str) -> bool:
-    return not _OTHER_VERSIONS.isdisjoint(words(name))
+# `$X`, `${X}`, `$(X)`, `{X}`, `{{ X }}`, `${{ env.X }}`, `$env:X` and `%X%`.
+_VARIABLE = r"(?:\$\{\{ ?|\{\{ ?|\$[{(]?|[{%])(?:\w+[.:])*?(?P<variable>[A-Za-z_]\w*)\b(?!\.\w)"
+_COMMENT_LINE = r"^[ \t]*#.*"
+_VERSIONED_BY_VARIABLE = re.compile(
+    rf"(?m){_COMMENT_LINE}|(?<![\w.-])(?P<package>[A-Za-z][\w.-]{{0,100}})"
+    rf"""(?:\[[\w, -]{{0,100}}\])?==["']?{_VARIABLE}"""
+)
+_VARIABLES = re.compile(_VARIABLE)
+_COULD_USE_VERSION = re.compile(r"clone|checkout|download|archive|\.whl|\.tar|@v?[${]")
 
 
 def repository_key(url: str) -> str:
@@ -74,11 +66,16 @@ def repository_key(url: str) -> str:
     return path.rstrip("/").removesuffix(".git")
 
 
+def _squashed(name: str) -> str:
+    return "".join(words(name))
+
+
 class Names:
     def __init__(self, family: Family) -> None:
         self.family = family
         spellings = (family.package, *family.companions, *family.former_names, *family.aliases)
-        self._squashed = {"".join(words(name)) for name in spellings}
+        self._spellings = set(map(_squashed, spellings))
+        self._namesakes = set(map(_squashed, family.namesakes))
         self.alias_pattern = "|".join(
             "[-_. ]?".join(words(name)) for name in sorted(spellings, key=len, reverse=True)
         )
@@ -90,35 +87,51 @@ class Names:
         roots |= {word for word in longest if not any(root in word for root in roots)}
         self.needles = {root for root in roots if not any(r != root and r in root for r in roots)}
         self.upstream = repository_key(family.repository)
+        # Variables that one file uses for this version: for certain, and perhaps.
         self._local: frozenset[str] = frozenset()
+        self._perhaps_local: frozenset[str] = frozenset()
         self._known_role = lru_cache(maxsize=8192)(self._role)
+        self._known_subject = lru_cache(maxsize=8192)(self._subject)
 
     def within(self, text: str) -> Names:
-        """These names, plus any variable that `text` uses for this version and no other."""
-        if "==$" not in text and "=={" not in text:
-            return self
+        """These names, plus the variables that `text` uses for this package's version."""
         ours, theirs = set[str](), set[str]()
-        for package, variable in _USED_AS_VERSION.findall(text):
-            (ours if self.member(package) else theirs).add(variable)
+        if re.search(r"""==["']?[${%]""", text):
+            for use in _VERSIONED_BY_VARIABLE.finditer(text):
+                if use["package"]:
+                    (ours if self.member(use["package"]) else theirs).add(use["variable"])
+        perhaps = ours | (set(self._variables_in_downloads(text)) - theirs)
+        if not perhaps:
+            return self
         names = copy.copy(self)
+        names._perhaps_local = frozenset(sorted(perhaps)[:_MOST_LOCAL_VARIABLES])
         names._local = frozenset(
             variable
-            for variable in sorted(ours - theirs)[:20]
-            if _ANOTHER_VERSION.isdisjoint(words(variable))
-            and len(re.findall(rf"\b{variable}[ :?=]{{1,4}}[\"']?v?\d", text)) == 1
+            for variable in names._perhaps_local & ours - theirs
+            if vocabulary.DOUBTFUL.isdisjoint(words(variable))
+            and len(re.findall(rf"""\b{variable}[ :?=]{{1,4}}["']?v?\d""", text)) <= 1
         )
         return names
 
-    def mentioned_in(self, text: str) -> bool:
-        lower = text.lower()
-        if any(needle in lower for needle in self.needles) and self._alias.search(lower):
-            return True
-        return any(name in text for name in self._local)
+    def _variables_in_downloads(self, text: str) -> Iterator[str]:
+        if "{" not in text and "$" not in text:
+            return
+        for line in text.split("\n"):
+            if _COULD_USE_VERSION.search(line) and self.mentioned_in(line):
+                yield from _VARIABLES.findall(line)
 
-    def positions_in(self, text: str) -> Iterator[int]:
+    def mentions(self, text: str) -> Iterator[tuple[int, int]]:
+        """Where `text` names the package. `torch` is not named in `torchvision`."""
         lower = text.lower()
-        for needle in *self.needles, *map(str.lower, self._local):
-            yield from (match.start() for match in re.finditer(re.escape(needle), lower))
+        if not any(needle in lower for needle in self.needles):
+            return
+        for match in self._alias.finditer(lower):
+            if self.family.distinctive or all(_is_word_edge(text, at) for at in match.span()):
+                yield match.span()
+
+    def mentioned_in(self, text: str) -> bool:
+        """Whether `text` names the package, or a variable that has its version."""
+        return any(self.mentions(text)) or any(name in text for name in self._local)
 
     def member(self, name: str) -> str:
         """The family member that a distribution name means, or nothing."""
@@ -131,40 +144,89 @@ class Names:
         key = repository_key(url)
         return bool(self.upstream) and self.upstream in (key, f"github.com/{key}")
 
+    def is_own_host(self, url: str) -> bool:
+        """Whether a URL is below the package's repository, or on a domain named after it."""
+        key = repository_key(url)
+        if self.upstream and key.startswith(f"{self.upstream}/"):
+            return True
+        labels = key.partition("/")[0].split(".")
+        return "://" in url and len(labels) > 1 and _squashed(labels[-2]) in self._spellings
+
     def role(self, name: str) -> Role | None:
         return self._known_role(name) or (Role.VERSION if name in self._local else None)
 
+    def subject(self, name: str) -> Subject:
+        if name in self._local:
+            return Subject.OURS
+        subject = self._known_subject(name)
+        if name in self._perhaps_local and subject not in (Subject.OURS, Subject.ANOTHER_RELEASE):
+            return Subject.PERHAPS_OURS
+        return subject
+
+    def is_local(self, variable: str) -> bool:
+        """Whether this file puts the variable into a requirement on the package."""
+        return any(words(variable) == words(name) for name in self._perhaps_local)
+
+    def is_prefixed(self, name: str) -> bool:
+        """Whether a name that has a role starts with a word of unknown meaning."""
+        around = _around(words(name), self._spellings)
+        return around is not None and not vocabulary.PLAIN.issuperset(around[0])
+
     def _role(self, name: str) -> Role | None:
-        parts = words(name)
-        runs = [
-            (start, end)
-            for start in range(len(parts))
-            for end in range(min(len(parts), start + 6), start, -1)
-            if "".join(parts[start:end]) in self._squashed
-        ]
-        if not runs:
+        around = _around(words(name), self._spellings)
+        if around is None:
             return None
-        before, after = parts[: runs[0][0]], parts[runs[0][1] :]
+        before, after = around
         role = next((r for r, known in _ROLES.items() if known & {*before, *after}), Role.PACKAGE)
         if role is Role.DIGEST:
             return Role.REF if "commit" in after or "git" in after else role
         if role is Role.PACKAGE:
             return None if before or after else role
-        if not all(map(_is_plain, after)) or not _ANOTHER_VERSION.isdisjoint(before):
+        if not vocabulary.PLAIN.issuperset(after) or not vocabulary.DOUBTFUL.isdisjoint(before):
             return None
         # One word can be a project's name. More describe a feature, unless they are a domain.
-        strange = sum(not _is_plain(word) for word in before)
+        strange = sum(word not in vocabulary.PLAIN for word in before)
         allowed = (len(before) if "." in name else 1) if self.family.distinctive else 0
         return role if strange <= allowed else None
 
-    def is_prefixed(self, name: str) -> bool:
-        """Whether a name that has a role starts with a word of unknown meaning."""
-        prefix, *rest = self._alias.split(name.lower(), maxsplit=1)
-        return bool(rest) and not all(map(_is_plain, words(prefix)))
+    def _subject(self, name: str) -> Subject:
+        parts = words(name)
+        if self._known_role(name) in STATES_VERSION:
+            return Subject.OURS
+        if _around(parts, self._namesakes):
+            return Subject.ANOTHER_THING
+        is_named = any(self.mentions(name))
+        is_version = not (vocabulary.VERSION | vocabulary.REF).isdisjoint(parts)
+        if not vocabulary.ANOTHER_RELEASE.isdisjoint(parts) and (is_named or is_version):
+            return Subject.ANOTHER_RELEASE
+        if vocabulary.means_other_releases(name):
+            return Subject.ANOTHER_RELEASE
+        if is_named:
+            return Subject.PERHAPS_OURS
+        if name == "__version__":
+            return Subject.ANOTHER_THING
+        strange = set(parts) - vocabulary.PLAIN - vocabulary.DOUBTFUL
+        if not strange:
+            return Subject.ANYBODYS
+        if is_version and max(map(len, strange)) > _LONGEST_ABBREVIATION:
+            return Subject.ANOTHER_THING
+        return Subject.UNKNOWN
 
 
-def _is_plain(word: str) -> bool:
-    return word in _NEUTRAL or any(word in known for known in _ROLES.values())
+def _around(
+    parts: tuple[str, ...], spellings: set[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
+    """The words before and after the first run of words that is one of `spellings`."""
+    for start in range(len(parts)):
+        for end in range(min(len(parts), start + _MOST_WORDS_IN_A_PACKAGE_NAME), start, -1):
+            if "".join(parts[start:end]) in spellings:
+                return parts[:start], parts[end:]
+    return None
+
+
+def _is_word_edge(text: str, at: int) -> bool:
+    before, after = text[at - 1 : at], text[at : at + 1]
+    return not (before.isalpha() and after.isalpha()) or (before.islower() and after.isupper())
 
 
 @lru_cache(maxsize=64)

@@ -4,43 +4,37 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum
 
 from pants_flashinfer.core.base.source import Text, Unreadable
-from pants_flashinfer.core.base.versions import WHOLE_VERSION, parse_version
-from pants_flashinfer.core.sites.meaning import values
+from pants_flashinfer.core.sites import reasons
+from pants_flashinfer.core.sites.meaning import prose, values, vocabulary
 from pants_flashinfer.core.sites.meaning.checkouts import Checkouts
-from pants_flashinfer.core.sites.meaning.names import Names, holds_other_versions
-from pants_flashinfer.core.sites.statement import BESIDE_HASH, Kind, Statement
-from pants_flashinfer.core.sites.syntax.shell_words import Command, statements
+from pants_flashinfer.core.sites.meaning.names import Names
+from pants_flashinfer.core.sites.statement import Kind, Statement, cleared, not_live
+from pants_flashinfer.core.sites.syntax import shell_words
+from pants_flashinfer.core.sites.syntax.shell_words import Command
 
-_ASSIGNMENT = re.compile(r"(?:-D|--(?:build-arg|env|set)=|--)?([A-Za-z_*][\w.*-]*)(?::\w+)?\+?=")
-_INSTALLS = re.compile(r"(?<!un)install|^(?:download|wheel|add|for|--with|--spec)$", re.I)
-_INSTALLER = re.compile(r"pip|uv|conda|mamba|poetry|pdm", re.I)
-# Commands that talk about text, or look for it, without acting on it.
-_TALKS = re.compile(
-    r"(?:echo|printf|cat|[ef]?grep|rg|sed|awk|perl|test|\[\[?|case|gh|log\w*|\w*(?:_|\b)"
-    r"(?:info|warn|warning|error|die|fail|usage|msg|print|note))"
+# `NAME=`, `-DNAME:STRING=`, `--name=` and `--build-arg=NAME=`.
+_ASSIGNMENT = re.compile(
+    r"(?:-D|--(?:build-arg|env|set)=|--)?([A-Za-z_*][\w.*-]*)(?::\w+)?\+?=(?!=)"
 )
-_TESTS = re.compile(r"[ef]?grep|test|\[\[?|case|python[\d.]*")
+_INSTALLS = re.compile(r"(?<!un)install|^(?:download|wheel|add|for|--with|--spec)$", re.I)
+# Commands that look for text or change it. What they are given is not a value in use.
+_HANDLES_TEXT = re.compile(r"cat|[ef]?grep|rg|sed|awk|perl|test|\[\[?|case|gh")
 _FETCHES = re.compile(r"curl|wget|aria2c|tar|cp|mv|unzip")
-_PROSE = re.compile(r"[A-Z][a-z]+[:,]?|please|try|use|see|then|or|to")
 LIVE_FILE = re.compile(r".*(?:\.(?:txt|in|env|sh|cfg|toml)|Dockerfile.*|GITHUB_(?:ENV|OUTPUT)\}?)")
+_TERMINAL = re.compile(r"|[12]|/dev/(?:std\w+|null|tty)|.*GITHUB_STEP_SUMMARY\}?|.*\.log")
 _RUNS_NEXT_WORD = re.compile(r"-[a-z]*c|eval|--?command")
 _ESCAPED_NEWLINE = re.compile(r"\\n")
-_QUOTE_AT_END = re.compile(r"""^\\?['"]|\\?['"]$""")
-_NOT_A_PACKAGE = {"-e", "-r", "-c", "-t", "--target", "--extra", "--group", "--no-binary"}
+_QUOTES = re.compile(r"""\\?['"]""")
+_NOT_A_PACKAGE = {"-r", "-c", "-t", "--target", "--extra", "--group", "--no-binary"}
+_CONSTRAINED = re.compile(r"-c|--constraints?(?:=.*)?")
 _PULLS = {"run", "pull", "create"}
-_PROSE_NAMES = re.compile(
-    r"(?i)(?:^|[_.-])(?:body|comments?|desc|description|docs?|doc_?string|epilog|err|error|"
-    r"examples?|help|hint|if|label|message|msg|notes?|placeholder|prompt|reason|summary|text|"
-    r"title|usage|warning)s?_*$"
-)
-_VERSIONS = re.compile(WHOLE_VERSION)
-_VERSION_OF = re.compile(r"""\b(\w{1,80})\.__version__|version\(\\?["']([\w.-]+)""")
 _DEEPEST = 8
-_TESTED = "the command that installs it also tests for that version"
+# How far into a command the name of its program can be, after `sudo`, variables and the like.
+_LEADING_WORDS = 8
 
 
 class Trust(Enum):
@@ -51,6 +45,11 @@ class Trust(Enum):
     EXAMPLE = "a code block in a document"
 
 
+def read_script(text: Text, names: Names, trust: Trust = Trust.SCRIPT) -> list[Statement]:
+    shell = Shell(names, trust)
+    return [*shell.read(text), *shell.checkouts.floating()]
+
+
 class Shell:
     def __init__(self, names: Names, trust: Trust = Trust.SCRIPT) -> None:
         self._names = names
@@ -59,179 +58,155 @@ class Shell:
         self.checkouts = Checkouts(names)
 
     def read(self, text: Text) -> list[Statement]:
-        return [hit for commands in statements(text) for hit in self._statement(commands)]
-
-    def read_as_one(self, text: Text) -> list[Statement]:
-        """For text that succeeds or fails as a whole, such as a `RUN`."""
-        return self._statement([command for each in statements(text) for command in each])
-
-    def _nested(self, text: Text) -> list[Statement]:
-        if self._depth == _DEEPEST:
+        if self._depth > _DEEPEST:
             raise Unreadable(f"its commands nest more than {_DEEPEST} deep")
         self._depth += 1
-        hits = self.read_as_one(text)
+        found = list(self._commands(shell_words.commands(text), is_captured=False))
         self._depth -= 1
-        return hits
-
-    def _statement(self, commands: Sequence[Command]) -> list[Statement]:
-        hits: list[Statement] = []
-        subshells = []
-        for command in commands:
-            if command.words:
-                hits += self._command(command)
-            elif command.heredoc:
-                hits += self._nested(command.heredoc)
-            if command.then == "(":
-                subshells.append(self.checkouts.folder)
-            elif command.then == ")" and subshells:
-                self.checkouts.folder = subshells.pop()
-        text = " ".join(command.text for command in commands)
-        if hits and values.has_digest(text):
-            hashed = "--hash" in text
-            hits = [h.held(BESIDE_HASH) if hashed or h.is_download else h for h in hits]
-        return self._hold_tested(hits, commands) if self._names.mentioned_in(text) else hits
-
-    def _hold_tested(self, hits: list[Statement], commands: Sequence[Command]) -> list[Statement]:
-        others = [command for command in commands if not _TESTS.fullmatch(_head(command))]
-        others += [command for command in commands if "install" in command.text.split()]
-        if not any(
-            _installs_from(command.words) is not None and self._names.mentioned_in(command.text)
-            for command in others
-        ):
-            return hits
-        installed = {parse_version(hit.text.value) for hit in hits}
-        tested = list(self._tested_versions(commands, installed))
-        versions = {parse_version(text.value) for text in tested}
-        held = [h.held(_TESTED) if parse_version(h.text.value) in versions else h for h in hits]
-        return held + [Statement(text).held(_TESTED) for text in tested]
-
-    def _tested_versions(
-        self, commands: Sequence[Command], installed: Collection[object]
-    ) -> Iterator[Text]:
-        for before, command in zip([Command(), *commands], commands):
-            if not _TESTS.fullmatch(_head(command)) or _installs_from(command.words) is not None:
-                continue
-            texts = [*command.words, *filter(None, [command.heredoc])]
-            whole = " ".join(text.value for text in texts)
-            if not self._names.mentioned_in(whole + (before.text if before.then in "|)" else "")):
-                continue
-            versions = [version for text in texts for version in text.find(_VERSIONS)]
-            only = len({version.value for version in versions}) == 1
-            subjects = ("".join(subject) for subject in _VERSION_OF.findall(whole))
-            only &= all(map(self._names.mentioned_in, subjects))
-            equality = not re.search(r"[<>]|-[gl][te]\b", whole)
-            for version in versions:
-                if parse_version(version.value) in installed or (
-                    only and equality and version.value.count(".") > 1
-                ):
-                    yield version
-
-    def _command(self, command: Command) -> list[Statement]:
-        head, words = _head(command), command.words
-        if head in ("cd", "pushd", "popd"):
-            self.checkouts.enter(words[-1].value)
-            return []
-        plain = [word.value for word in words]
-        if head == "git" or ("git" in plain[:4] and _installs_from(words[:4]) is None):
-            start = plain.index("git") if head != "git" else 0
-            return self.checkouts.git(words[start + 1 :])
-        if self._trust is not Trust.SCRIPT and _PROSE.fullmatch(plain[0]):
-            return []
-        hits = []
-        talks = _TALKS.fullmatch(head)
-        writes_live_file = bool(LIVE_FILE.fullmatch(command.output))
-        if command.heredoc and (writes_live_file or {"bash", "sh"} & {head, *plain}):
-            hits += self._nested(command.heredoc)
-        if not self._names.mentioned_in(command.text):
-            return hits
-        for word in words:
-            hits += values.defaults(word, self._names)
-            if talks and writes_live_file and head in ("echo", "printf"):
-                hits += self._words([word.unquoted().blanked(_ESCAPED_NEWLINE).stripped()], "")
-        return hits if talks else hits + self._words(words, head)
-
-    def _words(self, words: Sequence[Text], head: str) -> list[Statement]:
-        installs_from = _installs_from(words)
-        is_list = self._trust is not Trust.EXAMPLE and _is_package_list(words)
-        pulls = head == "docker" and any(word.value in _PULLS for word in words[1:2])
-        hits = []
-        for index, quoted in enumerate(words):
-            word = quoted.unquoted()
-            before = words[index - 1].value.strip('"') if index else ""
-            installing = installs_from is not None and index > installs_from
-            if before.startswith("--") and "=" not in before and not installing:
-                hits += values.binding(before, word, self._names)
-            if not self._names.mentioned_in(word.value):
-                continue
-            assignment = _ASSIGNMENT.match(word.value)
-            if assignment and not word.value.startswith("=", assignment.end()):
-                hits += self.assignment(assignment[1], word.cut(assignment.end()))
-            elif (_RUNS_NEXT_WORD.fullmatch(before) and not head.startswith("python")) or (
-                head == "ssh" and " " in word.value
-            ):
-                hits += self._nested(word)
-            elif installing and before not in _NOT_A_PACKAGE:
-                hits += self._installed(word, words)
-            elif pulls and before not in ("-t", "--tag"):
-                hits += values.image(word, self._names)
-            elif is_list:
-                hits += values.requirement(word, self._names)
-            elif installing or _FETCHES.fullmatch(head):
-                hits += values.url(word, self._names)
-        return hits
-
-    def _installed(self, word: Text, words: Sequence[Text]) -> list[Statement]:
-        hits = values.requirement(word.blanked(_QUOTE_AT_END), self._names)
-        by_pip = any(_INSTALLER.search(each.value) for each in words[:8])
-        if self._trust is Trust.EXAMPLE:
-            # A code block can as well hold what an installer printed.
-            return hits if by_pip and not words[0].value.endswith(":") else []
-        if not by_pip:
-            return hits
-        return [
-            hit._replace(kind=Kind.UNPINNED)
-            if hit.kind is Kind.UNVERSIONED and not hit.text.value
-            else hit
-            for hit in hits
-        ]
+        return found
 
     def assignment(self, name: str, value: Text) -> list[Statement]:
         value = value.unquoted()
-        if hits := values.binding(name, value, self._names):
-            return hits
-        if (
-            is_prose(name)
-            or holds_other_versions(name)
-            or not self._names.mentioned_in(value.value)
-        ):
+        if found := values.binding(name, value, self._names):
+            return found
+        if not self._names.mentioned_in(value.value):
             return []
-        return values.requirement(value, self._names) or self._nested(value)
+        is_requirements = all("==" in word for word in value.value.strip("() ").split())
+        if is_requirements and vocabulary.means_other_releases(name):
+            return [cleared(value, reasons.ANOTHER_RELEASE.about(name))]
+        if value.value.startswith("("):
+            items = shell_words.words(value.stripped("()"))
+            found = [each for item in items for each in self._requirement(item)]
+        elif prose.is_prose_name(name):
+            return [not_live(value, reasons.MESSAGE)] if " " in value.value.strip() else []
+        elif prose.is_sentence(value.value):
+            return [not_live(value, reasons.MESSAGE)]
+        else:
+            found = values.requirement(value, self._names) or self.read(value)
+        if not vocabulary.NOT_INSTALLED.isdisjoint(vocabulary.words(name)):
+            return [each.doubted(reasons.DOUBTFUL_KEY.about(name)) for each in found]
+        return found
+
+    def _commands(self, commands: Sequence[Command], is_captured: bool) -> Iterator[Statement]:
+        outer_folders = []
+        for command in commands:
+            for inner in command.substitutions:
+                folder = self.checkouts.folder
+                yield from self._commands(inner, is_captured=True)
+                self.checkouts.folder = folder
+            if command.words:
+                yield from self._command(command, is_captured or command.then == "|")
+            elif command.heredoc:
+                yield from self.read(command.heredoc)
+            if command.then == "(":
+                outer_folders.append(self.checkouts.folder)
+            elif command.then == ")" and outer_folders:
+                self.checkouts.folder = outer_folders.pop()
+
+    def _command(self, command: Command, is_captured: bool) -> Iterator[Statement]:
+        words = command.words
+        plain = [word.value for word in words]
+        program = posixpath.basename(plain[0].strip("@'\""))
+        if program in ("cd", "pushd", "popd"):
+            self.checkouts.change_folder(program, plain[-1] if len(plain) > 1 else "~")
+        elif self._trust is not Trust.SCRIPT and prose.is_sentence(command.text):
+            yield from (not_live(word, reasons.PROSE) for word in words)
+        elif prose.speaks(program) or program == "cat":
+            yield from self._output(command, is_captured)
+        elif program == "git":
+            yield from self.checkouts.git(words[1:])
+        elif "git" in plain[:4] and _install_verb(words[:4]) is None:
+            yield from self.checkouts.git(words[plain.index("git") + 1 :])
+        else:
+            if command.heredoc and (
+                {"bash", "sh"} & {program, *plain} or LIVE_FILE.fullmatch(command.output)
+            ):
+                yield from self.read(command.heredoc)
+            if self._names.mentioned_in(command.text):
+                yield from (each for word in words for each in values.defaults(word, self._names))
+                if not _HANDLES_TEXT.fullmatch(program):
+                    yield from self._arguments(words, program)
+
+    def _output(self, command: Command, is_captured: bool) -> Iterator[Statement]:
+        """What `echo`, `cat` and their like write: a message, or a file that is used later."""
+        for word in command.words:
+            yield from values.defaults(word, self._names)
+        if LIVE_FILE.fullmatch(command.output):
+            if command.heredoc:
+                yield from self.read(command.heredoc)
+            for word in command.words[1:]:
+                line = word.unquoted().blanked(_ESCAPED_NEWLINE).stripped()
+                yield from self._arguments([line], "")
+        elif _TERMINAL.fullmatch(command.output) and not is_captured:
+            said = [*command.words, *filter(None, [command.heredoc])]
+            yield from (not_live(text, reasons.MESSAGE) for text in said)
+
+    def _arguments(self, words: Sequence[Text], program: str) -> Iterator[Statement]:
+        if any("uninstall" in word.value.lower() for word in words[:_LEADING_WORDS]):
+            yield from (cleared(word, reasons.UNINSTALLED) for word in words if "==" in word.value)
+            return
+        verb = _install_verb(words)
+        is_list = self._trust is not Trust.EXAMPLE and _is_package_list(words)
+        pulls = program == "docker" and any(word.value in _PULLS for word in words[1:2])
+        by_pip = any(prose.INSTALLER.search(word.value) for word in words[:_LEADING_WORDS])
+        is_constrained = any(_CONSTRAINED.fullmatch(w.value) for w in words[verb or len(words) :])
+        is_hashed = any(word.value.startswith("--hash") for word in words)
+        for index, quoted in enumerate(words):
+            word = quoted.unquoted()
+            before = words[index - 1].value.strip('"') if index else ""
+            installing = verb is not None and index > verb
+            if before.startswith("--") and "=" not in before and not installing:
+                yield from values.binding(before, word, self._names)
+            if not self._names.mentioned_in(word.value):
+                continue
+            found = []
+            if assignment := _ASSIGNMENT.match(word.value):
+                found = self.assignment(assignment[1], word.cut(assignment.end()))
+            elif _runs(program, before, word):
+                found = self.read(word)
+            elif installing and before not in _NOT_A_PACKAGE:
+                # A code block can as well hold what an installer printed. After `-e`, a bare name
+                # is a folder.
+                if by_pip or self._trust is not Trust.EXAMPLE:
+                    can_float = (
+                        by_pip and not is_constrained and (before != "-e" or ":" in word.value)
+                    )
+                    found = values.installed(_without_quotes(quoted), self._names, can_float)
+            elif pulls and before not in ("-t", "--tag"):
+                found = values.image(word, self._names)
+            elif is_list:
+                found = self._requirement(quoted)
+            elif installing or _FETCHES.fullmatch(program):
+                found = values.url(word, self._names)
+            yield from (each.held(reasons.BESIDE_HASH) if is_hashed else each for each in found)
+
+    def _requirement(self, word: Text) -> list[Statement]:
+        found = values.requirement(_without_quotes(word), self._names)
+        return [each for each in found if each.kind is not Kind.UNVERSIONED]
 
 
-def is_prose(name: str) -> bool:
-    """Whether a variable or a key of this name holds words for people."""
-    return bool(_PROSE_NAMES.search(name[-40:]))
+def _without_quotes(word: Text) -> Text:
+    """The shell drops quotes wherever they stand, as in `name=="1.0"`."""
+    return word.blanked(_QUOTES).stripped()
 
 
-def _head(command: Command) -> str:
-    return posixpath.basename(command.words[0].value.strip("@'\"")) if command.words else ""
+def _runs(program: str, option: str, word: Text) -> bool:
+    """Whether a word is itself shell code."""
+    if program == "ssh":
+        return " " in word.value
+    return bool(_RUNS_NEXT_WORD.fullmatch(option)) and not program.startswith("python")
 
 
-def _installs_from(words: Sequence[Text]) -> int | None:
+def _install_verb(words: Sequence[Text]) -> int | None:
     """The index of the word after which packages are named."""
     for index, word in enumerate(words):
-        if "uninstall" in word.value.lower():
-            return None
-        if (
-            " " not in word.value
-            and "=" not in word.value
-            and _INSTALLS.search(word.value.strip('"'))
-        ):
+        is_one_word = " " not in word.value and "=" not in word.value
+        if is_one_word and _INSTALLS.search(word.value.strip('"')):
             return index
     return None
 
 
 def _is_package_list(words: Sequence[Text]) -> bool:
-    """An array's items or a variable's value, and not a sentence that has a requirement in it."""
+    """Whether the words are a variable's list of requirements, and not a command."""
     versioned = sum("==" in word.value or ">=" in word.value for word in words)
-    return len(words) == 1 or 2 * versioned > len(words) or "==" in words[0].value
+    return len(words) == 1 or 2 * versioned >= len(words) or "==" in words[0].value

@@ -6,13 +6,18 @@ import ast
 import re
 import symtable
 import sys
-import warnings
+from functools import cached_property
 
 from pants_flashinfer.core.base.source import OPAQUE, Text, Unreadable
 
-_OPENING_QUOTE = re.compile(r"""[A-Za-z]{0,2}("{3}|'{3}|"|')""")
+_LONG_STRING = r"""(?P<long>"{3}|'{3})(?P<long_text>(?s:\\.|.)*?)(?P=long)"""
+_SHORT_STRING = r"""(?P<short>["'])(?P<short_text>(?:\\(?s:.)|.)*?)(?P=short)"""
+_STRING_OR_COMMENT = re.compile(rf"#.*|{_LONG_STRING}|{_SHORT_STRING}")
 _MATCH_STATEMENT = re.compile(r"(?m)^([ \t]*)((?:match|case) .*):(?=[ \t]*(?:#.*)?$)")
-_ESCAPE = re.compile(r"""\\(?=["'])|\\[nt]""")
+# Python warns of an unknown escape, such as `\d`, and Pants would print that warning.
+_ESCAPED_CHARACTER = re.compile(r"""\\(?:(?P<kept>[\\'"\n])|.)""")
+# Up to Python 3.10, code this long can nest deeply enough to overflow the stack.
+_LONG_ENOUGH_TO_CRASH = 4000
 
 
 class Module:
@@ -20,35 +25,56 @@ class Module:
         self._text = text
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text.value))]
         code = text.value.replace(OPAQUE, "_")
+        code = _ESCAPED_CHARACTER.sub(lambda escape: escape[0] if escape["kept"] else "__", code)
         if sys.version_info < (3, 10):
             # The repository's Python is often newer than the one that runs Pants.
             code = _MATCH_STATEMENT.sub(lambda m: f"{m[1]}{'if 1'.ljust(len(m[2]))}:", code)
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                if sys.version_info < (3, 11) and len(code) > 4000:
-                    # It guards its recursion, where `ast.parse` overflows the stack.
-                    symtable.symtable(code, "", "exec")
-                self.tree = ast.parse(code)
+            if sys.version_info < (3, 11) and len(code) > _LONG_ENOUGH_TO_CRASH:
+                symtable.symtable(code, "", "exec")  # It guards its recursion.
+            self.tree = ast.parse(code)
         except SyntaxError as e:
             version = "{}.{}".format(*sys.version_info)
             raise Unreadable(f"it is not valid Python {version} ({e.msg})", e.lineno or 1) from e
         except MemoryError as e:
             raise RecursionError from e
 
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """Every node but those inside an f-string, which have no true positions before 3.12."""
+        nodes: list[ast.AST] = [self.tree]
+        for node in nodes:
+            if not isinstance(node, ast.JoinedStr):
+                nodes.extend(ast.iter_child_nodes(node))
+        return nodes
+
+    def text_of(self, node: ast.expr | ast.stmt) -> Text:
+        start = self._line_starts[node.lineno - 1] + node.col_offset
+        end = self._line_starts[(node.end_lineno or 1) - 1] + (node.end_col_offset or 0)
+        return self._text.cut(start, end)
+
     def string(self, node: ast.AST) -> Text | None:
-        """The text between the quotes of a string literal, as it is written."""
+        """The text of a string literal. Adjacent literals are one, with spaces where they meet."""
         is_plain = isinstance(node, ast.Constant) and isinstance(node.value, str)
         if not (is_plain or isinstance(node, ast.JoinedStr)) or not isinstance(node, ast.expr):
             return None
-        start = self._line_starts[node.lineno - 1] + node.col_offset
-        end = self._line_starts[(node.end_lineno or 1) - 1] + (node.end_col_offset or 0)
-        literal = self._text.cut(start, end)
-        quote = _OPENING_QUOTE.match(literal.value)
-        return literal.cut(quote.end(), -len(quote[1])).blanked(_ESCAPE) if quote else None
+        literal = self.text_of(node)
+        parts = [
+            literal.group(match, "long_text" if match["long"] else "short_text")
+            for match in _STRING_OR_COMMENT.finditer(literal.value)
+            if match["long"] or match["short"]
+        ]
+        return Text.spliced(parts).unescaped() if parts else None
 
 
 def dotted_name(node: ast.AST) -> str:
     if isinstance(node, ast.Attribute):
         return f"{dotted_name(node.value)}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def last_name(node: ast.AST) -> str:
+    """`c` for `a.b.c`."""
+    if isinstance(node, ast.Attribute):
+        return node.attr
     return node.id if isinstance(node, ast.Name) else ""

@@ -1,36 +1,41 @@
-"""Splits shell text into statements, commands and words, without running or expanding it."""
+"""Splits shell text into lines, commands and words, without running or expanding it.
+
+It never fails on text that is not shell: a quote or a bracket that is not closed is a plain
+character. tests/core/sites/test_shell_words.py compares it with tree-sitter-bash.
+"""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from pants_flashinfer.core.base.source import Text
+from pants_flashinfer.core.base.source import Text, Unreadable
 
-HEREDOC = r"(?<!<)<<-?[ \t]*\\?(?P<quote>['\"]?)(?P<delimiter>[A-Za-z_]\w*)(?P=quote)"
-_TOKEN = re.compile(
+HEREDOC = r"(?<!<)<<-?[ \t]*\\?(?P<quote>['\"]?)(?P<delimiter>[A-Za-z_][\w.-]*)(?P=quote)"
+_BETWEEN_WORDS = re.compile(
     rf"""
-      (?P<skip>[ \t]+ | \\[ \t]*\n | \#.*)
+      (?P<space>[ \t]+ | \\[ \t]*\n | \#.*)
     | (?P<heredoc>{HEREDOC})
-    | (?P<redirect>(?:\d|&)?>>?&?)
-    | (?P<operator>&& | \|\| | [;|&()`\n])
-    | (?P<word>(?:
-          [^\s;|&()<>`\\'"$]+
-        | '[^']*'
-        | "[^"\\]*(?:\\[\s\S][^"\\]*)*"
-        | \$\{{\{{[^\n}}]{{0,200}}\}}\}}
-        | \$\{{[^\n}}]{{0,200}}\}}
-        | \$\(\w+\)
-        | \\\S
-        | ['"$]
-      )+)
+    | (?P<output>(?:\d|&)?>>?&?(?!\())
+    | (?P<input>\d?<<?<?&?(?!\())
+    | (?P<operator>&& | \|\| | ;; | [;|&()`\n])
     """,
     re.VERBOSE,
 )
-_KEYWORDS = {"if", "then", "else", "elif", "do", "while", "until", "{", "!", "time", "$", "%"}
+# The parts of a word that nothing can nest in. The second is a template's `${{ x }}` or `{{ x }}`.
+_FLAT = re.compile(
+    r"""(?: \$?\{\{[^\n}]{0,200}\}\} | [^\s;|&()<>`\\'"${]+ | \$\{[^\n}]{0,200}\}
+          | \$'(?:[^'\\]|\\.)*' | '[^']*' | \\[^\n] | \{ )+""",
+    re.VERBOSE,
+)
+_INSIDE_QUOTES = re.compile(r'(?:[^"\\$]+|\\[\s\S]|\$\{[^\n}(]{0,200}\}|\$(?!\())*')
+_SUBSTITUTIONS = ("$(", "<(", ">(")
+# Words around a command that are not part of it. `$` and `%` are prompts.
+_KEYWORDS = {"if", "then", "else", "elif", "fi", "while", "until", "do", "done", "{", "}", "!"}
+_KEYWORDS |= {"time", "$", "%"}
+_DEEPEST = 30
 
 
 @dataclass
@@ -39,6 +44,8 @@ class Command:
     # The file that its output goes to.
     output: str = ""
     heredoc: Text | None = None
+    # The commands of each `$(...)` in its words.
+    substitutions: list[list[Command]] = field(default_factory=list)
     # The operator that follows it.
     then: str = ""
 
@@ -47,52 +54,117 @@ class Command:
         return " ".join(word.value for word in self.words)
 
 
+def commands(text: Text) -> list[Command]:
+    """Every command in `text`, in order. One that only carries an operator has no words."""
+    return _Parser(text).commands(0, is_nested=False)[0]
+
+
+def words(text: Text) -> list[Text]:
+    return [word for command in commands(text) for word in command.words]
+
+
 def heredoc_body(text: Text, start: int, delimiter: str) -> tuple[Text | None, int]:
     """The body that begins at `start`, and where the line of its delimiter ends."""
     ends = _lone_words(text.value).get(delimiter, [])
     index = bisect_left(ends, (start, 0))
     if index == len(ends):
         return None, start  # It was a shift, as in `$((1<<n))`.
-    return text.cut(start, ends[index][0]), ends[index][1]
+    body_end, line_end = ends[index]
+    return text.cut(start, body_end), line_end
 
 
 @lru_cache(maxsize=16)
 def _lone_words(text: str) -> dict[str, list[tuple[int, int]]]:
     spans: dict[str, list[tuple[int, int]]] = {}
-    for line in re.finditer(r"(?m)^[ \t]*(\w+)[ \t]*$", text):
+    for line in re.finditer(r"(?m)^[ \t]*([\w.-]+)[ \t]*$", text):
         spans.setdefault(line[1], []).append(line.span())
     return spans
 
 
-def statements(text: Text) -> Iterator[list[Command]]:
-    """The commands of each logical line."""
-    commands = [Command()]
-    pending: list[tuple[Command, str]] = []
-    redirecting = False
-    position = 0
-    while token := _TOKEN.search(text.value, position):
-        position = token.end()
-        command = commands[-1]
-        if token.lastgroup == "word":
-            if redirecting:
-                command.output = command.output or token[0].strip("'\"")
-            elif command.words or token[0] not in _KEYWORDS:
-                command.words.append(text.group(token))
-            redirecting = False
-        elif token.lastgroup == "redirect":
-            redirecting = True
-        elif token.lastgroup == "heredoc":
-            pending.append((command, token["delimiter"]))
-        elif token.lastgroup == "operator":
-            redirecting = False
-            command.then = token[0]
-            if token[0] != "\n":
-                commands.append(Command())
+class _Parser:
+    def __init__(self, text: Text) -> None:
+        self._text = text
+        self._code = text.value
+        self._depth = 0
+        # Openers that ran to the end of the text. Trying them again would take quadratic time.
+        self._unclosed: set[str] = set()
+
+    def commands(self, position: int, is_nested: bool) -> tuple[list[Command], int | None]:
+        """The commands from `position` on, and for nested ones the end of their closing `)`."""
+        found = [Command()]
+        heredocs: list[tuple[Command, str]] = []
+        redirect, open_brackets, open_cases = "", 0, 0
+        while position < len(self._code):
+            command = found[-1]
+            token = _BETWEEN_WORDS.match(self._code, position)
+            if token is None:
+                start, position = position, self._end_of_word(position, command)
+                word = self._text.cut(start, position)
+                if redirect == "output":
+                    command.output = command.output or word.value.strip("'\"")
+                elif not redirect and (command.words or word.value not in _KEYWORDS):
+                    if not command.words:
+                        open_cases += {"case": 1, "esac": -1}.get(word.value, 0)
+                    command.words.append(word)
+                redirect = ""
                 continue
-            for owner, delimiter in pending:
-                owner.heredoc, position = heredoc_body(text, position, delimiter)
-            pending = []
-            if command.words or len(commands) < 2 or commands[-2].then not in ("&&", "||", "|"):
-                yield commands
-                commands = [Command()]
-    yield commands
+            position = token.end()
+            if token.lastgroup == "heredoc":
+                heredocs.append((command, token["delimiter"]))
+            elif token.lastgroup in ("input", "output"):
+                redirect = token.lastgroup
+            elif token.lastgroup == "operator":
+                if token[0] == ")" and is_nested and not open_brackets and open_cases <= 0:
+                    return found, position
+                open_brackets = max(0, open_brackets + {"(": 1, ")": -1}.get(token[0], 0))
+                if token[0] == "\n":
+                    for owner, delimiter in heredocs:
+                        owner.heredoc, position = heredoc_body(self._text, position, delimiter)
+                    heredocs = []
+                command.then, redirect = token[0], ""
+                found.append(Command())
+        return found, None
+
+    def _end_of_word(self, start: int, command: Command) -> int:
+        code, position = self._code, start
+        while position < len(code):
+            if flat := _FLAT.match(code, position):
+                position = flat.end()
+            elif code[position] == '"':
+                position = self._end_of_quotes(position + 1, command) or position + 1
+            elif code.startswith(_SUBSTITUTIONS, position):
+                position = self._end_of_brackets(position + 2, command) or position + 2
+            elif code[position] == "(" and code[position - 1] == "=" and position > start:
+                # An array. Its items are not commands.
+                position = self._end_of_brackets(position + 1, Command()) or position + 1
+            elif code[position] in "$'":
+                position += 1
+            else:
+                break
+        return max(position, start + 1)
+
+    def _end_of_quotes(self, position: int, command: Command) -> int | None:
+        while '"' not in self._unclosed:
+            inside = _INSIDE_QUOTES.match(self._code, position)
+            position = inside.end() if inside else position
+            if self._code.startswith('"', position):
+                return position + 1
+            if self._code.startswith("$(", position):
+                position = self._end_of_brackets(position + 2, command) or position + 2
+            else:
+                self._unclosed.add('"')
+        return None
+
+    def _end_of_brackets(self, position: int, command: Command) -> int | None:
+        if "(" in self._unclosed:
+            return None
+        if self._depth == _DEEPEST:
+            raise Unreadable(f"its commands nest more than {_DEEPEST} deep")
+        self._depth += 1
+        inner, end = self.commands(position, is_nested=True)
+        self._depth -= 1
+        if end is None:
+            self._unclosed.add("(")
+        else:
+            command.substitutions.append(inner)
+        return end

@@ -4,8 +4,11 @@ import pytest
 
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.globs import matches
-from pants_flashinfer.core.sites.overrides import compile_pattern, followed
+from pants_flashinfer.core.sites import patterns
+from pants_flashinfer.core.sites.statement import Kind
 from support.projects import scanned
+
+pytestmark = pytest.mark.timeout(30)
 
 SITE = "FLASHINFER_VERSION=0.6.1"
 DEEP = 50_000
@@ -15,19 +18,20 @@ ENDS = [f"E{n}" for n in reversed(range(20))]
 @pytest.mark.parametrize(
     ("path", "text"),
     [
-        ("a.json", '{"flashinfer": ' + "[" * DEEP + "]" * DEEP + "}"),
-        ("a.yaml", "flashinfer: " + "[" * DEEP),
-        ("a.toml", "flashinfer = " + "[" * DEEP + "]" * DEEP),
-        ("a.hcl", "flashinfer " + "{" * DEEP),
-        ("a.py", 'flashinfer = "0.6.1" + ' + "(" * DEEP + ")" * DEEP),
-        ("a.py", 'flashinfer = "0.6.1"' + "+x" * DEEP),
+        ("a.json", '{"@": ' + "[" * DEEP + "]" * DEEP + "}"),
+        ("a.yaml", "@: " + "[" * DEEP),
+        ("a.toml", '"@" = ' + "[" * DEEP + "]" * DEEP),
+        ("a.hcl", "@ " + "{" * DEEP),
+        ("a.py", '"@" + ' + "(" * DEEP + ")" * DEEP),
+        ("a.py", '"@"' + "+x" * DEEP),
         ("a.sh", "\n".join([*(f"sh <<E{n}" for n in range(20)), SITE, *ENDS])),
+        ("a.sh", "@ " + '"$(' * DEEP),
     ],
-    ids=["json", "yaml", "toml", "hcl", "brackets", "sum", "heredocs"],
+    ids=["json", "yaml", "toml", "hcl", "brackets", "sum", "heredocs", "substitutions"],
 )
-def test_deep_nesting_is_reported(path, text):
-    [(_, finding)] = scanned(path, text).problems
-    assert "may be missed" in finding.message
+def test_a_version_in_a_file_that_nests_too_deeply_is_unclear(path, text):
+    site = scanned(path, text.replace("@", SITE)).sites[0]
+    assert site.kind is Kind.UNCLEAR and "nest" in str(site.reason)
 
 
 def test_a_site_at_the_end_of_a_5_mb_line():
@@ -41,8 +45,8 @@ def test_yaml_aliases_are_not_expanded():
 
 
 def test_a_follow_pattern_is_only_text():
-    assert followed("a" * 5000 + "! 0.6.1", "(a+)+$ {version}") == []
-    assert len(followed("(a+)+$ 0.6.1", "(a+)+$ {version}")) == 1
+    assert patterns.matches("a" * 5000 + "! 0.6.1", "(a+)+$ {version}") == []
+    assert len(patterns.matches("(a+)+$ 0.6.1", "(a+)+$ {version}")) == 1
 
 
 @pytest.mark.parametrize(
@@ -50,7 +54,7 @@ def test_a_follow_pattern_is_only_text():
 )
 def test_a_follow_pattern_past_the_limits(pattern):
     with pytest.raises(PinError, match="needs"):
-        compile_pattern(pattern)
+        patterns.compile_pattern(pattern)
 
 
 def test_a_glob_does_not_backtrack():

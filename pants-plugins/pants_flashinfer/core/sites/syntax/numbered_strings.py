@@ -1,42 +1,40 @@
-"""JSON and TOML as trees.
+"""Parses JSON and TOML into trees whose strings know where they stood.
 
 Their parsers report no positions. So each string is swapped for its number before parsing, and
-swapped back afterwards for a `Text` that knows where it stood.
+swapped back afterwards.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from pants_flashinfer.core.base.source import OPAQUE, Text, Unreadable, blank
 from pants_flashinfer.core.base.toml import load_toml
-from pants_flashinfer.core.sites.meaning import tree
-from pants_flashinfer.core.sites.meaning.names import Names
-from pants_flashinfer.core.sites.statement import Statement
 
 # The closing quote is optional, so that an open string is passed over once and then rejected.
 _STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
+_LONG_STRING = r"\"\"\"(?s:\\.|.)*?(?:\"{3,5}|\Z)|'''(?s:.)*?(?:'{3,5}|\Z)"
 # Comments and trailing commas are dropped, as the tools that read `.json` settings drop them.
 _JSON = re.compile(rf"(?P<string>{_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)|,(?=\s{{0,200}}[\]}}])")
-_TOML = re.compile(
-    rf"(?P<string>\"\"\"(?s:\\.|.)*?(?:\"{{3,5}}|\Z)|'''(?s:.)*?(?:'{{3,5}}|\Z)|{_STRING}|'[^'\n]*'?)|#.*"
-)
-_ESCAPE = re.compile(r'\\(?=")|\\[nt]')
+_TOML = re.compile(rf"(?P<string>{_LONG_STRING}|{_STRING}|'[^'\n]*'?)|#.*")
 _NUMBERED = "string:"
 
 
-def read_json(text: Text, names: Names) -> Iterator[Statement]:
-    return tree.read(_parse(text, _JSON, json.loads, "JSON"), names)
+def parse_json(text: Text, keep_escapes: bool = False) -> Any:
+    return _parse(text, _JSON, json.loads, "JSON", keep_escapes)
 
 
-def read_toml(text: Text, names: Names) -> Iterator[Statement]:
-    return tree.read(_parse(text, _TOML, load_toml, "TOML"), names)
+def parse_toml(text: Text) -> Any:
+    return _parse(text, _TOML, load_toml, "TOML", keep_escapes=False)
 
 
-def _parse(text: Text, tokens: re.Pattern[str], load: Callable[[str], Any], name: str) -> tree.Node:
+def _parse(
+    text: Text, tokens: re.Pattern[str], load: Callable[[str], Any], name: str, keep_escapes: bool
+) -> Any:
+    """Dicts, lists and `Text`, with None for any other value."""
     strings: list[Text] = []
 
     def number(token: re.Match[str]) -> str:
@@ -48,23 +46,24 @@ def _parse(text: Text, tokens: re.Pattern[str], load: Callable[[str], Any], name
             line = text.value.count("\n", 0, token.start()) + 1
             raise Unreadable(f"it is not valid {name} (a string does not end)", line)
         content = text.group(token).cut(len(quotes), -len(quotes))
-        strings.append(
-            content.blanked(_ESCAPE) if "\\" in string and "'" not in quotes else content
-        )
+        strings.append(content if keep_escapes or "'" in quotes else content.unescaped())
         return f'"{_NUMBERED}{len(strings) - 1}"'
 
-    def key_name(key: str) -> Any:
-        return restore(key).value if key.startswith(_NUMBERED) else key
-
     def restore(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key_name(key): restore(child) for key, child in value.items()}
         if isinstance(value, list):
             return [restore(item) for item in value]
-        return strings[int(value[len(_NUMBERED) :])] if isinstance(value, str) else None
+        if isinstance(value, str):
+            return strings[int(value[len(_NUMBERED) :])]
+        if not isinstance(value, dict):
+            return None
+        # Each use of a quoted key got a number of its own, so one key may now come several times.
+        children: dict[str, list[Any]] = {}
+        for key, child in value.items():
+            key = restore(key).value if key.startswith(_NUMBERED) else key
+            children.setdefault(key, []).append(restore(child))
+        return {key: each[0] if len(each) == 1 else each for key, each in children.items()}
 
     try:
-        restored: tree.Node = restore(load(tokens.sub(number, text.value).replace(OPAQUE, "_")))
+        return restore(load(tokens.sub(number, text.value).replace(OPAQUE, "_")))
     except ValueError as e:
         raise Unreadable(f"it is not valid {name}") from e
-    return restored

@@ -6,10 +6,14 @@ import pytest
 from pants_flashinfer.core.base.findings import PinError, Place
 from pants_flashinfer.core.locks.reading import read_lock
 from pants_flashinfer.core.locks.trust import check_lock
+from pants_flashinfer.core.model.commands import Commands
 from pants_flashinfer.core.model.project import DeclaredRequirement
 from support.projects import COMMIT, lock, package, pin
 
-LOCKS = {file.name: file.read_bytes() for file in (Path(__file__).parent / "locks").iterdir()}
+LOCKS = {
+    file.name: file.read_bytes()
+    for file in (Path(__file__).parents[2] / "fixtures/locks").iterdir()
+}
 FORMATS = ["header.lock", "sibling.lock", "platforms.lock", "uv.lock"]
 EXACT = "flashinfer-python==0.6.4"
 
@@ -18,7 +22,11 @@ def problems(of_lock, *requirements, **fields):
     declared = [
         DeclaredRequirement(text, "default", Place("r.txt", 2), "file") for text in requirements
     ]
-    return "\n".join(map(str, check_lock(pin(**fields), of_lock, declared, "pants").findings))
+    return "\n".join(
+        map(
+            str, check_lock(pin(**fields), of_lock, declared, Commands("pants", "default")).findings
+        )
+    )
 
 
 @pytest.mark.parametrize("name", FORMATS)

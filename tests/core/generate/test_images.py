@@ -4,7 +4,7 @@ from pants_flashinfer.core.base.findings import Place
 from pants_flashinfer.core.check.hardware import architecture, gpu_findings, parse_cuda
 from pants_flashinfer.core.generate.images import build_args, default_tag, fill
 from pants_flashinfer.core.model.project import Image
-from support.projects import COMMIT, locked
+from support.projects import COMMIT, locked, project
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,8 @@ from support.projects import COMMIT, locked
         ("ARG CUDA_VERSION=12.8.1", "ARG CUDA_VERSION=13.0.1"),
         ("ARG FLASHINFER_CUDA_TAG=128", "ARG FLASHINFER_CUDA_TAG=130"),
         ("# pin: ignore\nARG FLASHINFER_REF=v0.6.1", "# pin: ignore\nARG FLASHINFER_REF=v0.6.1"),
+        ("ARG FLASHINFER_VERSION=0.6.1  # pin: ignore",) * 2,
+        ("# pin: ignore\nARG FLASHINFER_VERSION=0.6.1\nFROM x\nARG FLASHINFER_VERSION",) * 2,
         ("RUN cat <<E\nARG FLASHINFER_VERSION\nE", "RUN cat <<E\nARG FLASHINFER_VERSION\nE"),
     ],
 )
@@ -69,6 +71,6 @@ def test_gpu_names(name):
 )
 def test_gpus(version, cuda, gpu, finding):
     image = Image("i", Place("BUILD"), ("//:flashinfer",), parse_cuda(cuda), (gpu,))
-    found = "\n".join(map(str, gpu_findings(image, [locked(version)], "pants")))
+    found = "\n".join(map(str, gpu_findings(image, [locked(version)], project("", version))))
     assert finding in found and bool(found) == bool(finding)
     assert ("error" in found) == ("error" in finding)

@@ -1,16 +1,20 @@
 import json
 import os
+import random
 import subprocess
 import sys
 import zipfile
 
 import pytest
+from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import Place
 from pants_flashinfer.core.check.hardware import parse_cuda
+from pants_flashinfer.core.generate import runtime
 from pants_flashinfer.core.generate.render import render
 from pants_flashinfer.core.model.project import Output
 from support import wheels
+from support.cases import random_version
 from support.projects import COMMIT, locked, messages, project, sync, tree, write
 
 
@@ -132,3 +136,10 @@ def test_the_modules_constants(tmp_path):
     assert run_module(tmp_path, locked("0.2.10"), [], code).stdout == (
         "0.2.10 v0.2.10 {'flashinfer-python': '0.2.10'} True False\n"
     )
+
+
+def test_the_generated_module_orders_versions_as_packaging_does():
+    rng = random.Random(0)
+    for _ in range(3000):
+        one, other = random_version(rng), random_version(rng)
+        assert (runtime._order(one) < runtime._order(other)) == (Version(one) < Version(other))

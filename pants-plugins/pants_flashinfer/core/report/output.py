@@ -1,0 +1,60 @@
+"""What every report shares."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pants_flashinfer.core.base.findings import Finding, errors, redact
+from pants_flashinfer.core.workspace.files import Change
+
+DRY_RUN = "This was a dry run: nothing was written."
+_WIDEST_COLUMN = 60
+
+
+@dataclass(frozen=True)
+class Report:
+    """One command's result, in each format."""
+
+    lines: Sequence[str]
+    json: Any
+    findings: Sequence[Finding] = ()
+
+    @property
+    def exit_code(self) -> int:
+        return int(bool(errors(self.findings)))
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*rows)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def findings_json(findings: Iterable[Finding]) -> list[dict[str, Any]]:
+    return [{**f.place._asdict(), "severity": f.severity, "message": f.message} for f in findings]
+
+
+def diff(changes: Iterable[Change], locks: Collection[str] = ()) -> Iterator[str]:
+    """A unified diff. `locks` are only named: a lock is long, and has index URLs."""
+    for path, before, after in changes:
+        if path in locks:
+            yield f"{path} would be regenerated."
+            continue
+        old, new = (data.decode(errors="replace").splitlines() for data in (before or b"", after))
+        source = "/dev/null" if before is None else f"a/{path}"
+        yield from map(redact, difflib.unified_diff(old, new, source, f"b/{path}", lineterm=""))
+
+
+def changes_report(
+    changes: Sequence[Change], lines: Sequence[str], dry_run: bool, findings: Sequence[Finding] = ()
+) -> Report:
+    """For `--init` and `--keep`, which edit the configuration and say what they did."""
+    json = {
+        "files": [change.path for change in changes],
+        "notes": lines,
+        "dry_run": dry_run,
+        "findings": findings_json(findings),
+    }
+    return Report([*diff(changes), *lines, DRY_RUN] if dry_run else lines, json, findings)
