@@ -6,7 +6,7 @@ import itertools
 import time
 
 from pants_flashinfer.core.base.findings import Place
-from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.model import flashinfer
 from pants_flashinfer.core.model.project import Pin
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import scan
@@ -44,7 +44,7 @@ UNITS = [
 HEADS = "flashinfer-python==0.6.1 ", 'RUN pip install flashinfer-python==0.6.1 "0.6.1"\n'
 SMALL, FACTOR = 10_000, 4
 FOLLOW = (("**", "a a a a {version} b"),)
-QUERY = Query.of([Pin("//:p", Place("BUILD"), facts.FLASHINFER, "", "", follow=FOLLOW)])
+QUERY = Query.of([Pin("//:p", Place("BUILD"), flashinfer.FLASHINFER, "", "", follow=FOLLOW)])
 
 
 def seconds(path: str, head: str, unit: str, size: int) -> float:

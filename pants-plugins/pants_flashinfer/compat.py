@@ -3,12 +3,22 @@
 Pants finds a rule's awaits by following the async helpers that it calls. So each helper is
 defined here once with `Get`, which 2.30 deprecates, and once by name, and every rule is
 written once against the helpers.
+
+This is also the only module that uses what Pants does not offer to plugins:
+
+- `pants.engine.internals`: `RunId`, to run `check` in every run, and the rules that find targets,
+  which from 2.30 must be called by name.
+- The lockfile rules of the Python backend, with `LockOptions` standing in for their subsystem.
+- `Workspace._scheduler`, in `forget_files`.
+- A subsystem's `options` container, in `raw_option` and `is_set`.
+- The `path:line` that Pants puts in a target's `description_of_origin`, in `declared_at`.
 """
 
 # ruff: noqa: E402
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -32,6 +42,7 @@ from pants.core.util_rules.stripped_source_files import StrippedFileName, Stripp
 from pants.engine.addresses import Address, Addresses
 from pants.engine.env_vars import EnvironmentVars, EnvironmentVarsRequest
 from pants.engine.fs import CreateDigest, Digest, DigestContents, PathGlobs, Snapshot, Workspace
+from pants.engine.internals.session import RunId as RunId
 from pants.engine.target import (
     AllUnexpandedTargets,
     Target,
@@ -140,3 +151,18 @@ def forget_files(workspace: Workspace, paths: Iterable[str]) -> None:
     The public way to do that, `Workspace.write_digest`, truncates files in place.
     """
     workspace._scheduler.invalidate_files(set(paths))
+
+
+def raw_option(subsystem: Any, name: str) -> Any:
+    """An option as the user wrote it, without the validation that can fail a whole run."""
+    return getattr(subsystem.options, name, {})
+
+
+def is_set(subsystem: Any, name: str) -> bool:
+    return not subsystem.options.is_default(name)
+
+
+def declared_at(target: Target) -> tuple[str, int] | None:
+    """The BUILD file and the line of a target, where Pants recorded them."""
+    origin = re.fullmatch(r"(.+):(\d+)", target.description_of_origin or "")
+    return (origin[1], int(origin[2])) if origin else None

@@ -1,9 +1,8 @@
-"""What the plugin's fields share."""
+"""What the plugin's fields share, and how a target becomes plain values for the core."""
 
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Optional
@@ -12,24 +11,13 @@ from pants.engine.addresses import Address, AddressInput
 from pants.engine.target import Field, InvalidFieldException, StringSequenceField, Target
 from pants.util.strutil import help_text
 
-from pants_flashinfer.core.base.findings import PinError, Place
+from pants_flashinfer import compat
+from pants_flashinfer.core.base.findings import Place
+from pants_flashinfer.core.declarations.target import DeclaredTarget, FieldError
 from pants_flashinfer.core.model.project import Image
 
 
-@contextmanager
-def validating(alias: str, address: Address) -> Iterator[None]:
-    try:
-        yield
-    except PinError as e:
-        raise InvalidFieldException(f"The `{alias}` field of {address} is invalid: {e}.") from None
-
-
 class OneOrMoreStringsField(StringSequenceField):
-    @classmethod
-    def check(cls, value: str) -> object:
-        """Raise `PinError` if one of the strings is invalid."""
-        return value
-
     @classmethod
     def compute_value(
         cls,
@@ -38,9 +26,6 @@ class OneOrMoreStringsField(StringSequenceField):
     ) -> Optional[tuple[str, ...]]:
         strings = [raw_value] if isinstance(raw_value, str) else raw_value
         values: tuple[str, ...] | None = super().compute_value(strings, address)
-        with validating(cls.alias, address):
-            for value in values or ():
-                cls.check(value)
         return values
 
 
@@ -88,7 +73,23 @@ def pins_of(target: Target) -> tuple[str, ...]:
 
 def place_of(target: Target) -> Place:
     """The line of the BUILD file that declares the target."""
-    origin = re.fullmatch(r"(.+):(\d+)", target.description_of_origin or "")
-    if origin and posixpath.dirname(origin[1]) == target.address.spec_path:
-        return Place(origin[1], int(origin[2]))
+    origin = compat.declared_at(target)
+    if origin and posixpath.dirname(Place(*origin).path) == target.address.spec_path:
+        return Place(*origin)
     return Place(posixpath.join(target.address.spec_path, "BUILD"))
+
+
+def declared(target: Target) -> DeclaredTarget:
+    fields = {field_type.alias: value.value for field_type, value in target.field_values.items()}
+    return DeclaredTarget(
+        target.alias, target.address.spec, place_of(target), fields, pins_of(target)
+    )
+
+
+@contextmanager
+def invalid_fields() -> Iterator[None]:
+    """Raise the core's complaint about a field as Pants's own."""
+    try:
+        yield
+    except FieldError as e:
+        raise InvalidFieldException(str(e)) from None

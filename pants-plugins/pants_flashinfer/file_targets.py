@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
-from typing import ClassVar, Literal
-
 from pants.engine.target import (
     COMMON_TARGET_FIELDS,
     BoolField,
@@ -14,10 +11,8 @@ from pants.engine.target import (
 )
 from pants.util.strutil import help_text
 
-from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.check.hardware import parse_cuda
-from pants_flashinfer.core.model.project import Output
-from pants_flashinfer.fields import PinField, pins_of, place_of, validating
+from pants_flashinfer.core.declarations.outputs import make_output
+from pants_flashinfer.fields import PinField, declared, invalid_fields
 
 
 class GeneratedFileSourceField(OptionalSingleSourceField):
@@ -104,42 +99,13 @@ _FILE_FIELDS = (
 
 
 class GeneratedFileTarget(Target):
-    kind: ClassVar[Literal["env", "python", "template"]]
-
     def validate(self) -> None:
-        self.to_output()
-
-    def to_output(self) -> Output:
-        generate_to = self[GenerateToField].value or ""
-        path = posixpath.normpath(posixpath.join(self.address.spec_path, generate_to))
-        with validating(GenerateToField.alias, self.address):
-            if {"", "..", ".git"} & set(path.split("/")):
-                raise PinError(f"`{generate_to}` is outside the build root. Give a path inside it")
-            if posixpath.basename(generate_to) in ("", ".", ".."):
-                raise PinError(f"`{generate_to}` is a folder. Give the name of a file")
-            if self.kind == "python" and not path.endswith(".py"):
-                raise PinError(f"`{generate_to}` must end in .py")
-        pins = pins_of(self)
-        with validating(PinField.alias, self.address):
-            if not pins or (self.kind == "python" and len(pins) > 1):
-                raise PinError("give it one pin")
-        cuda, tag = self[CudaField].value, self[CudaTagField].value
-        with validating(CudaField.alias, self.address):
-            return Output(
-                address=self.address.spec,
-                place=place_of(self),
-                kind=self.kind,
-                path=path,
-                pins=pins,
-                checked_in=self[CheckedInField].value,
-                cuda=parse_cuda(cuda or "", tag) if cuda or tag else None,
-                template=(self[TemplateField].value or "") if self.kind == "template" else "",
-            )
+        with invalid_fields():
+            make_output(declared(self))
 
 
 class PinEnvFileTarget(GeneratedFileTarget):
     alias = "pin_env_file"
-    kind = "env"
     core_fields = (*_FILE_FIELDS, GeneratedFileSourceField)
     help = help_text(
         """
@@ -154,7 +120,6 @@ class PinEnvFileTarget(GeneratedFileTarget):
 
 class PinPythonModuleTarget(GeneratedFileTarget):
     alias = "pin_python_module"
-    kind = "python"
     core_fields = (*_FILE_FIELDS, GeneratedModuleSourceField)
     help = help_text(
         """
@@ -172,7 +137,6 @@ class PinPythonModuleTarget(GeneratedFileTarget):
 
 class PinTemplateTarget(GeneratedFileTarget):
     alias = "pin_template"
-    kind = "template"
     core_fields = (*_FILE_FIELDS, TemplateField, GeneratedFileSourceField)
     help = help_text(
         """

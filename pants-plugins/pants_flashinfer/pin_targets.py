@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
-
-from packaging.utils import canonicalize_name
-from pants.backend.python.subsystems.setup import PythonSetup
 from pants.engine.target import (
     COMMON_TARGET_FIELDS,
     DictStringToStringField,
@@ -17,26 +12,7 @@ from pants.engine.target import (
 )
 from pants.util.strutil import help_text
 
-from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.base.versions import Wanted, is_version_text
-from pants_flashinfer.core.locks.policy import parse_ban, parse_platform
-from pants_flashinfer.core.model import facts
-from pants_flashinfer.core.model.family import Family
-from pants_flashinfer.core.model.project import Pin
-from pants_flashinfer.core.model.requirements import git_url
-from pants_flashinfer.core.sites.patterns import compile_pattern
-from pants_flashinfer.fields import OneOrMoreStringsField, PinField, place_of, validating
-
-
-def _check_name(name: str) -> None:
-    if not re.fullmatch(r"[A-Za-z]([A-Za-z0-9._-]*[A-Za-z0-9])?", name):
-        raise PinError(f"`{name}` is not a plain name, such as apache-tvm-ffi")
-
-
-class NamesField(OneOrMoreStringsField):
-    @classmethod
-    def check(cls, value: str) -> None:
-        _check_name(value)
+from pants_flashinfer.fields import OneOrMoreStringsField, PinField
 
 
 class PinVersionField(StringField):
@@ -65,7 +41,7 @@ class PinResolveField(StringField):
     )
 
 
-class PinCompanionsField(NamesField):
+class PinCompanionsField(OneOrMoreStringsField):
     alias = "companions"
     help = help_text(
         """
@@ -77,7 +53,7 @@ class PinCompanionsField(NamesField):
     )
 
 
-class PinExtrasField(NamesField):
+class PinExtrasField(OneOrMoreStringsField):
     alias = "extras"
     help = help_text(
         """
@@ -134,10 +110,6 @@ class PinPlatformsField(OneOrMoreStringsField):
         """
     )
 
-    @classmethod
-    def check(cls, value: str) -> object:
-        return parse_platform(value)
-
 
 class PinBannedField(DictStringToStringField):
     alias = "banned"
@@ -163,7 +135,7 @@ class PinPackageField(StringField):
     )
 
 
-class PinAliasesField(NamesField):
+class PinAliasesField(OneOrMoreStringsField):
     alias = "aliases"
     help = help_text(
         """
@@ -203,68 +175,6 @@ class PinTargetGenerator(TargetGenerator):
     copied_fields = COMMON_TARGET_FIELDS
     moved_fields = ()
 
-    def family(self) -> Family:
-        return facts.FLASHINFER
-
-    def validate(self) -> None:
-        super().validate()
-        with validating(PinVersionField.alias, self.address):
-            wanted = self._wanted()
-            if wanted and wanted.ref:
-                git_url(self.family(), wanted)
-        with validating(PinCompanionsField.alias, self.address):
-            for name in self[PinCompanionsField].value or ():
-                if not self.family().has(name):
-                    known = ", ".join(self.family().companions)
-                    raise PinError(f"`{name}` is not a companion. Choose from {known}")
-        with validating(PinFollowField.alias, self.address):
-            for _, pattern in self._follow():
-                compile_pattern(pattern)
-        with validating(PinKeepField.alias, self.address):
-            for _, version in self._keep():
-                if not is_version_text(version):
-                    raise PinError(f"`{version}` is not a version, a commit or a range")
-        with validating(PinBannedField.alias, self.address):
-            for rule in self[PinBannedField].value or ():
-                parse_ban(rule)
-
-    def _wanted(self) -> Wanted | None:
-        version = self[PinVersionField].value
-        return None if version is None else Wanted.parse(version)
-
-    def _follow(self) -> tuple[tuple[str, str], ...]:
-        follow = self[PinFollowField].value or {}
-        return tuple((glob, pattern) for glob, patterns in follow.items() for pattern in patterns)
-
-    def _keep(self) -> tuple[tuple[str, str], ...]:
-        keep = self[PinKeepField].value or {}
-        return tuple((glob, version) for glob, versions in keep.items() for version in versions)
-
-    def to_pin(self, python_setup: PythonSetup) -> Pin:
-        resolve = self[PinResolveField].value or python_setup.default_resolve
-        family = self.family()
-        companions = map(canonicalize_name, self[PinCompanionsField].value or ())
-        with validating(PinResolveField.alias, self.address):
-            if resolve not in python_setup.resolves:
-                known = ", ".join(python_setup.resolves)
-                raise PinError(f"`{resolve}` is not in `[python].resolves`. Choose from {known}")
-        return Pin(
-            address=self.address.spec,
-            place=place_of(self),
-            family=family,
-            resolve=resolve,
-            lock_path=posixpath.normpath(python_setup.resolves[resolve]),
-            in_default_resolve=resolve == python_setup.default_resolve,
-            version=self._wanted(),
-            extras=self[PinExtrasField].value or (),
-            companions=tuple(name for name in dict.fromkeys(companions) if name != family.package),
-            exclude=self[PinExcludeField].value or (),
-            follow=self._follow(),
-            keep=self._keep(),
-            platforms=self[PinPlatformsField].value or (),
-            banned=tuple((self[PinBannedField].value or {}).items()),
-        )
-
 
 class FlashInferPinTargetGenerator(PinTargetGenerator):
     alias = "flashinfer_pin"
@@ -297,19 +207,6 @@ class PackagePinTargetGenerator(PinTargetGenerator):
             package_pin(name="tvm-ffi", package="apache-tvm-ffi", version="0.1.6")
         """
     )
-
-    def family(self) -> Family:
-        package = self[PinPackageField].value or ""
-        with validating(PinPackageField.alias, self.address):
-            _check_name(package)
-        if canonicalize_name(package) == facts.FLASHINFER.package:
-            return facts.FLASHINFER
-        return Family.of_package(
-            package,
-            self[PinCompanionsField].value or (),
-            self[PinAliasesField].value or (),
-            self[PinRepositoryField].value or "",
-        )
 
 
 class PinCheckTarget(Target):

@@ -9,11 +9,14 @@ from pants_flashinfer.core.bump.constraint_edits import move_constraint
 from pants_flashinfer.core.bump.keep import plan_keep
 from pants_flashinfer.core.bump.plan import Relocked, plan_bump
 from pants_flashinfer.core.check.explanation import explain
+from pants_flashinfer.core.declarations.assembly import Declarations, assemble
+from pants_flashinfer.core.declarations.pins import make_pin
+from pants_flashinfer.core.declarations.settings import Settings
+from pants_flashinfer.core.declarations.target import DeclaredTarget
 from pants_flashinfer.core.locks.reading import read_lock
-from pants_flashinfer.core.locks.trust import check_lock
-from pants_flashinfer.core.model.project import DeclaredRequirement, Project, commands_for
+from pants_flashinfer.core.model.project import DeclaredRequirement
 from pants_flashinfer.core.model.requirements import generated_requirements
-from pants_flashinfer.core.workspace.files import Change
+from pants_flashinfer.core.workspace.files import Change, read
 from pants_flashinfer.core.workspace.writing import write_all
 from support import projects
 
@@ -36,14 +39,14 @@ class Pinned:
         self.root = root
         build = f'flashinfer_pin(name="flashinfer", version="{version}"{fields})\n'
         projects.write(root, {"BUILD": build, **files})
+        self._settings = Settings(str(root), default_resolve="default", resolves={"default": LOCK})
         projects.write(root, {LOCK: lock_of(self._pin())})
 
     def _pin(self):
         call = ast.parse(self.read("BUILD")).body[0].value
         fields = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
-        keep = [(glob, each) for glob, all_ in fields.get("keep", {}).items() for each in all_]
-        version = Wanted.parse(fields["version"])
-        return projects.pin(version=version, keep=tuple(keep), exclude=fields.get("exclude", ()))
+        target = DeclaredTarget("flashinfer_pin", "//:flashinfer", Place("BUILD"), fields)
+        return make_pin(target, self._settings)
 
     def _lock(self):
         return read_lock(LOCK, {LOCK: (self.root / LOCK).read_bytes()})
@@ -52,10 +55,10 @@ class Pinned:
     def project(self):
         pin = self._pin()
         texts = generated_requirements(pin, pin.version).values()
-        declared = tuple(DeclaredRequirement(t, "default", Place("BUILD"), "pin") for t in texts)
-        status = check_lock(pin, self._lock(), declared, commands_for(pin, [pin], "pants"))
-        root = str(self.root)
-        return Project(root, lock_statuses=(status,), requirements=declared, unsearched=(LOCK,))
+        declared = [DeclaredRequirement(text, "default", Place("BUILD"), "pin") for text in texts]
+        declarations = Declarations(self._settings, [pin], declared)
+        files = {path: read(str(self.root), path) for path in declarations.paths_to_read()}
+        return assemble(declarations, {path: data for path, data in files.items() if data})
 
     def read(self, path):
         return (self.root / path).read_bytes().decode(errors="surrogateescape")

@@ -9,8 +9,8 @@ from pants_flashinfer.core.base.findings import Place
 from pants_flashinfer.core.bump.plan import plan_sync
 from pants_flashinfer.core.check.judge import judge_project
 from pants_flashinfer.core.check.ownership import find_sites
-from pants_flashinfer.core.locks.reading import Lock, Package
-from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.model import flashinfer
+from pants_flashinfer.core.model.lock import Lock, Package
 from pants_flashinfer.core.model.project import Locked, LockStatus, Pin, Project
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import Scan, scan
@@ -24,7 +24,7 @@ def pin(address="//:flashinfer", **fields):
     folder = address.removeprefix("//").partition(":")[0]
     defaults = {
         "place": Place(f"{folder}/BUILD".lstrip("/")),
-        "family": facts.FLASHINFER,
+        "family": flashinfer.FLASHINFER,
         "resolve": "default",
         "lock_path": "default.lock",
     }

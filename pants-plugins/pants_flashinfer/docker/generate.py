@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from pants.backend.docker.subsystems.docker_options import DockerOptions
@@ -19,35 +19,43 @@ from pants.backend.docker.target_types import (
     DockerImageRegistriesField,
     DockerImageRepositoryField,
     DockerImageSourceField,
-    DockerImageTagsField,
     DockerImageTarget,
 )
-from pants.backend.python.subsystems.setup import PythonSetup
 from pants.engine.addresses import Address
 from pants.engine.rules import collect_rules, rule
 from pants.engine.target import GeneratedTargets, GenerateTargetsRequest, Target
 from pants.engine.unions import UnionMembership, UnionRule
 
 from pants_flashinfer import compat
-from pants_flashinfer.core.base.findings import redact
-from pants_flashinfer.core.generate import images
+from pants_flashinfer.core.declarations.images import (
+    ImageNaming,
+    variants,
+    with_build_args,
+    with_names,
+)
+from pants_flashinfer.core.declarations.settings import Settings
+from pants_flashinfer.core.generate.images import default_tag
 from pants_flashinfer.core.locks.trust import locked_as_is
 from pants_flashinfer.core.model.project import BuildArg, Image, Locked
 from pants_flashinfer.docker.target_types import (
-    ImagesGpusField,
     PinDockerfilesTarget,
     PinDockerImagesTargetGenerator,
 )
-from pants_flashinfer.fields import ImageField, pin_addresses, pins_of, place_of
+from pants_flashinfer.fields import (
+    ImageField,
+    declared,
+    invalid_fields,
+    pin_addresses,
+)
 from pants_flashinfer.pin_targets import PinTargetGenerator
-from pants_flashinfer.rules.project import lock_at, read_files
+from pants_flashinfer.rules.load_project import lock_at, pin_of, read_files
 
 
 class GenerateFromPinDockerImagesRequest(GenerateTargetsRequest):
     generate_from = PinDockerImagesTargetGenerator
 
 
-async def _locked(generator: Target, python_setup: PythonSetup) -> list[Locked]:
+async def _locked(generator: Target, settings: Settings) -> list[Locked]:
     """Empty unless every pin has a lock to read."""
     pins = []
     for address in pin_addresses(generator):
@@ -57,7 +65,7 @@ async def _locked(generator: Target, python_setup: PythonSetup) -> list[Locked]:
         target = await compat.target_at(address, f"the `pin` field of {generator.address}")
         if not isinstance(target, PinTargetGenerator):
             return []
-        pin = target.to_pin(python_setup)
+        pin = pin_of(target, settings)
         locked = locked_as_is(pin, await lock_at(pin.lock_path))
         if locked is None:
             return []
@@ -65,43 +73,48 @@ async def _locked(generator: Target, python_setup: PythonSetup) -> list[Locked]:
     return pins
 
 
-async def read_dockerfile(image: Target) -> tuple[str, bytes]:
+async def _read_dockerfile(image: Target) -> tuple[str, bytes]:
     if instructions := image[DockerImageInstructionsField].value:
         return "", "\n".join([*instructions, ""]).encode()
     path = posixpath.normpath(image[DockerImageSourceField].file_path or "")
     return path, (await read_files([path])).get(path, b"")
 
 
-def users_arguments(image: Target, options: DockerOptions) -> Iterator[tuple[str, str | None, str]]:
-    for origin, arguments in (
-        ("`[docker].build_args`", options.build_args),
-        ("`extra_build_args`", image[DockerImageBuildArgsField].value or ()),
-    ):
-        for argument in arguments:
-            name, equals, value = argument.partition("=")
-            yield name, value if equals else None, origin
-
-
-async def _supplied(
-    image: Target,
-    build_file: str,
-    names: Iterable[str],
-    options: DockerOptions,
-    env_vars: Sequence[str],
-) -> list[BuildArg]:
-    """What the user passes under these names. A build arg with no value takes the environment's."""
-    arguments = [each for each in users_arguments(image, options) if each[0] in names]
-    unset = [name for name, value, _ in arguments if value is None]
-    fixed = [each for each in env_vars if each.partition("=")[0] in unset]
-    environment = await compat.environment([*unset, *fixed])
+def written_build_args(image: Target, build_file: str, options: DockerOptions) -> list[BuildArg]:
+    """The user's build args that have a value in a BUILD file or in the options."""
     return [
-        BuildArg(name, redact(environment[name]), f"the environment, through {origin},")
-        if value is None
-        else BuildArg(
-            name, redact(value), origin, "pants.toml" if "docker" in origin else build_file
-        )
-        for name, value, origin in arguments
-        if value is not None or name in environment
+        BuildArg(name, value, origin, path)
+        for origin, path, arguments in _arguments_by_origin(image, build_file, options)
+        for name, equals, value in (argument.partition("=") for argument in arguments)
+        if equals
+    ]
+
+
+def _arguments_by_origin(
+    image: Target, build_file: str, options: DockerOptions
+) -> list[tuple[str, str, Sequence[str]]]:
+    return [
+        ("`[docker].build_args`", "pants.toml", options.build_args),
+        ("`extra_build_args`", build_file, image[DockerImageBuildArgsField].value or ()),
+    ]
+
+
+async def _inherited_build_args(
+    image: Target, names: Collection[str], options: DockerOptions, env_vars: Sequence[str]
+) -> list[BuildArg]:
+    """A build arg with no value takes the environment's. Only those among `names` are read."""
+    origins = {
+        argument: origin
+        for origin, _, arguments in _arguments_by_origin(image, "", options)
+        for argument in arguments
+        if argument in names
+    }
+    fixed = [each for each in env_vars if each.partition("=")[0] in origins]
+    environment = await compat.environment([*origins, *fixed])
+    return [
+        BuildArg(name, environment[name], f"the environment, through {origin},")
+        for name, origin in origins.items()
+        if name in environment
     ]
 
 
@@ -121,82 +134,67 @@ def _output_path(image: Target, chosen: str | None, variants: int) -> str:
     return posixpath.join(folder, f"{variant_stem(image.address)}.docker-info.json")
 
 
-def _names(image: Target, arguments: Mapping[str, str], options: DockerOptions) -> Iterator[str]:
-    """Each name and tag, as far as it is known before the build."""
-    folder = image.address.spec_path
-    known = {
-        "name": image.address.target_name,
-        "directory": posixpath.basename(folder),
-        "parent_directory": posixpath.basename(posixpath.dirname(folder)),
-        "full_directory": folder,
-        **{f"build_args.{name}": value for name, value in arguments.items()},
-    }
-
-    def filled(template: str) -> str:
-        # What is not known yet, such as `{pants.hash}`, is taken to differ between images.
-        return re.sub(r"\{([\w.]+)\}", lambda m: known.get(m[1], image.address.spec), template)
-
-    repository = filled(image[DockerImageRepositoryField].value or options.default_repository)
+def _naming(image: Target, tags: Iterable[str], options: DockerOptions) -> ImageNaming:
     registries = options.registries().get(*(image[DockerImageRegistriesField].value or ()))
-    for registry in [f"{each.address}/" for each in registries] or [""]:
-        for tag in image[DockerImageTagsField].value or ():
-            yield f"{registry}{repository.lower()}:{filled(tag)}"
+    return ImageNaming(
+        target_name=image.address.target_name,
+        repository=image[DockerImageRepositoryField].value or options.default_repository,
+        registries=tuple(registry.address for registry in registries),
+        tags=tuple(tags),
+    )
 
 
 @rule
 async def generate_from_pin_docker_images(
     request: GenerateFromPinDockerImagesRequest,
-    python_setup: PythonSetup,
+    settings: Settings,
     options: DockerOptions,
     options_here: DockerOptions.EnvironmentAware,
     unions: UnionMembership,
 ) -> GeneratedTargets:
-    generator, template = request.generator, request.template
+    generator, template = declared(request.generator), request.template
     child = request.template_address.create_generated
-    addresses = pins_of(generator)
-    pins = await _locked(generator, python_setup)
+    with invalid_fields():
+        cuda_by_name = variants(generator)
+    pins = await _locked(request.generator, settings)
     targets: list[Target] = []
-    variants = generator.variants()
-    for name, cuda in variants.items():
+    for name, cuda in cuda_by_name.items():
         plain = DockerImageTarget(dict(template), child(name), unions)
-        path, dockerfile = await read_dockerfile(plain)
-        ours = images.build_args(pins, cuda, dockerfile) if pins else {}
-        supplied = await _supplied(
-            plain, place_of(generator).path, ours, options, options_here.env_vars
+        path, content = await _read_dockerfile(plain)
+        image = Image(
+            address=child(name).spec,
+            place=generator.place,
+            pins=generator.pins,
+            cuda=cuda,
+            gpus=generator.strings("gpus"),
+            dockerfile=path,
+            dockerfile_content=content,
         )
-        for mirror in [each for each in supplied if images.is_mirror(each, ours)]:
-            supplied.remove(mirror)
-            ours.pop(mirror.name, None)
+        written = written_build_args(plain, generator.place.path, options)
+        names = dict(with_build_args(image, pins, ()).build_args)
+        inherited = await _inherited_build_args(plain, names, options, options_here.env_vars)
+        image = with_build_args(image, pins, [*written, *inherited])
+        ours = dict(image.build_args)
+        tags = template.get(
+            "image_tags", [default_tag(pins[0], cuda) if pins else f"unlocked-{name}"]
+        )
+        literal = {each.name: each.value for each in written}
         theirs = plain[DockerImageBuildArgsField].value or ()
         fields = {
-            "image_tags": [images.default_tag(pins[0], cuda) if pins else f"unlocked-{name}"],
             **template,
-            "output_path": _output_path(plain, template.get("output_path"), len(variants)),
+            "image_tags": tags,
+            "output_path": _output_path(plain, template.get("output_path"), len(cuda_by_name)),
             "extra_build_args": [
                 *(each for each in theirs if each.partition("=")[0] not in ours),
                 *(f"{key}={value}" for key, value in ours.items()),
             ],
+            ImageField.alias: with_names(image, _naming(plain, tags or (), options), literal),
         }
-        literal = {n: value for n, value, _ in users_arguments(plain, options) if value is not None}
-        names = _names(DockerImageTarget(fields, child(name), unions), {**literal, **ours}, options)
-        image = Image(
-            address=child(name).spec,
-            place=place_of(generator),
-            pins=addresses,
-            cuda=cuda,
-            gpus=generator[ImagesGpusField].value or (),
-            dockerfile=path,
-            dockerfile_content=dockerfile,
-            build_args=tuple(ours.items()),
-            supplied=tuple(supplied),
-            names=tuple(names),
-        )
-        targets.append(DockerImageTarget({**fields, ImageField.alias: image}, child(name), unions))
+        targets.append(DockerImageTarget(fields, child(name), unions))
     common = {key: template[key] for key in ("tags", "description") if key in template}
-    targets.append(
-        PinDockerfilesTarget({**common, "pin": addresses}, child("_dockerfiles"), unions)
-    )
-    return GeneratedTargets(generator, targets)
+    fields = {**common, "pin": generator.pins}
+    targets.append(PinDockerfilesTarget(fields, child("_dockerfiles"), unions))
+    return GeneratedTargets(request.generator, targets)
 
 
 def rules() -> Iterable[Any]:

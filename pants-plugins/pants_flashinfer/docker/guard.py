@@ -1,33 +1,19 @@
-"""Refuses to build or export an image that would not have the locked version."""
+"""Refuses to build an image that would not have the locked version."""
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterable
 from typing import Any
 
-from pants.backend.docker.subsystems.docker_options import DockerOptions
 from pants.backend.docker.target_types import DockerImageTags, DockerImageTagsRequest
-from pants.engine.addresses import Address
-from pants.engine.fs import CreateDigest, FileContent
 from pants.engine.rules import collect_rules, rule
 from pants.engine.target import (
-    AllTargets,
-    GeneratedSources,
-    GenerateSourcesRequest,
-    SourcesField,
     Target,
 )
 from pants.engine.unions import UnionRule
 
-from pants_flashinfer import compat
-from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.check.build_guard import refuse_unbuildable
-from pants_flashinfer.core.generate import images
-from pants_flashinfer.core.generate.render import signed
 from pants_flashinfer.core.model.project import Project
-from pants_flashinfer.docker.generate import users_arguments, variant_stem
-from pants_flashinfer.docker.target_types import FilledDockerfileSourceField
 from pants_flashinfer.fields import ImageField, image_of
 
 
@@ -39,57 +25,14 @@ class GuardImageRequest(DockerImageTagsRequest):
         return image_of(target) is not None
 
 
-class FilledDockerfileField(SourcesField):
-    """No rule asks for this, so only `export-codegen` generates it."""
-
-
-class GenerateFilledDockerfilesRequest(GenerateSourcesRequest):
-    input = FilledDockerfileSourceField
-    output = FilledDockerfileField
-
-
-def _generator(address: Address) -> tuple[object, ...]:
-    return address.spec_path, address.target_name, dict(address.parameters)
-
-
 @rule
 async def guard_image(request: GuardImageRequest, project: Project) -> DockerImageTags:
     refuse_unbuildable(project, request.target[ImageField].value)
     return DockerImageTags()
 
 
-@rule
-async def generate_filled_dockerfiles(
-    request: GenerateFilledDockerfilesRequest,
-    project: Project,
-    targets: AllTargets,
-    options: DockerOptions,
-) -> GeneratedSources:
-    own = request.protocol_target.address
-    files = []
-    for target in filter(GuardImageRequest.is_applicable, targets):
-        address, image = target.address, target[ImageField].value
-        if _generator(address) != _generator(own):
-            continue
-        path, dockerfile = image.dockerfile, image.dockerfile_content
-        if not dockerfile:
-            raise PinError(f"{image.place}: {address} has no Dockerfile at {path}. Set `source`.")
-        refuse_unbuildable(project, image)
-        arguments = {
-            name: value
-            for name, value, _ in users_arguments(target, options)
-            if value is not None and images.is_safe_to_export(name, value)
-        }
-        filled = images.fill(dockerfile, {**arguments, **dict(image.build_args)})
-        text = signed(filled.decode("utf-8-sig", "surrogateescape"), "Dockerfile", image.address)
-        path = posixpath.join(address.spec_path, variant_stem(address), "Dockerfile")
-        files.append(FileContent(path, text.encode(errors="surrogateescape")))
-    return GeneratedSources(await compat.snapshot_of(CreateDigest(files)))
-
-
 def rules() -> Iterable[Any]:
     return (
         *collect_rules(),
         UnionRule(DockerImageTagsRequest, GuardImageRequest),
-        UnionRule(GenerateSourcesRequest, GenerateFilledDockerfilesRequest),
     )

@@ -11,12 +11,18 @@ from pants_flashinfer import register as pins_backend
 # isort: split
 from pants.backend.docker import register as docker_backend
 
-from pants_flashinfer.docker import generate, guard
+from pants_flashinfer.docker import export, generate, guard
 from pants_flashinfer.docker.target_types import PinDockerImagesTargetGenerator
 
 
 def rules() -> Iterable[Any]:
-    return (*docker_backend.rules(), *pins_backend.rules(), *generate.rules(), *guard.rules())
+    return (
+        *docker_backend.rules(),
+        *pins_backend.rules(),
+        *export.rules(),
+        *generate.rules(),
+        *guard.rules(),
+    )
 
 
 def target_types() -> Iterable[type]:

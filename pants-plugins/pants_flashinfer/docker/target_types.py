@@ -12,11 +12,7 @@ from pants.engine.target import (
 )
 from pants.util.strutil import help_text
 
-from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.check.hardware import architecture, parse_cuda
-from pants_flashinfer.core.generate.images import variant_name
-from pants_flashinfer.core.model.project import Cuda
-from pants_flashinfer.fields import OneOrMoreStringsField, PinField, validating
+from pants_flashinfer.fields import OneOrMoreStringsField, PinField
 
 
 class ImagesCudaField(OneOrMoreStringsField):
@@ -52,10 +48,6 @@ class ImagesGpusField(OneOrMoreStringsField):
         """
     )
 
-    @classmethod
-    def check(cls, value: str) -> object:
-        return architecture(value)
-
 
 class PinDockerImagesTargetGenerator(TargetGenerator):
     alias = "pin_docker_images"
@@ -82,31 +74,6 @@ class PinDockerImagesTargetGenerator(TargetGenerator):
             pin_docker_images(name="runtime", pin="//:flashinfer", cuda=["12.9.1", "13.0.1"])
         """
     )
-
-    def validate(self) -> None:
-        super().validate()
-        with validating(PinField.alias, self.address):
-            if not self[PinField].value:
-                raise PinError("give it at least one pin")
-        self.variants()
-
-    def variants(self) -> dict[str, Cuda | None]:
-        versions = self[ImagesCudaField].value or ()
-        tags = self[ImagesCudaTagsField].value or {}
-        with validating(ImagesCudaTagsField.alias, self.address):
-            for version in tags.keys() - set(versions):
-                raise PinError(f"{version} is not in `cuda`. Add it there, or remove it here")
-        variants: dict[str, Cuda | None] = {}
-        with validating(ImagesCudaField.alias, self.address):
-            for version in versions:
-                cuda = parse_cuda(version, tags.get(version))
-                if twin := variants.get(variant_name(cuda)):
-                    raise PinError(
-                        f"{twin.version} and {version} would both be named and tagged "
-                        f"{variant_name(cuda)}. Keep one, or use a second `{self.alias}`"
-                    )
-                variants[variant_name(cuda)] = cuda
-        return variants or {variant_name(None): None}
 
 
 class FilledDockerfileSourceField(OptionalSingleSourceField):

@@ -4,27 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.versions import Wanted
 from pants_flashinfer.core.bump.constraint_edits import move_constraint
 from pants_flashinfer.core.bump.plan import Plan, plan_bump
-from pants_flashinfer.core.model import facts
-from pants_flashinfer.core.model.project import Pin, Project
-from pants_flashinfer.rules.project import lock_at
+from pants_flashinfer.core.bump.selection import pins_to_bump
+from pants_flashinfer.core.model.project import Project
+from pants_flashinfer.rules.load_project import lock_at
 from pants_flashinfer.rules.relock import relock
-
-
-def _pins_to_bump(project: Project, selected: Collection[str], is_everything: bool) -> list[Pin]:
-    pins = [pin for pin in project.pins if pin.address in selected]
-    flashinfer = [pin for pin in pins if facts.is_flashinfer(pin.family)]
-    choices = (flashinfer or pins) if is_everything else pins
-    # Several pins of one package can move together, but only when they are named.
-    if len(choices) > 1 and (is_everything or len({pin.family.package for pin in choices}) > 1):
-        raise PinError(
-            f"`--to` needs to know which pin to bump. Name one: "
-            f"{', '.join(pin.address for pin in choices)}."
-        )
-    return choices
 
 
 async def bump(
@@ -37,7 +23,7 @@ async def bump(
     locks = {}
     for pin in project.pins:
         locks[pin.lock_path] = await lock_at(pin.lock_path)
-    pins = _pins_to_bump(project, selected, is_everything)
+    pins = pins_to_bump(project, selected, is_everything)
     new_constraints = [move_constraint(project, pin, wanted, locks[pin.lock_path]) for pin in pins]
     relocked = []
     for path in dict.fromkeys(pin.lock_path for pin in pins):

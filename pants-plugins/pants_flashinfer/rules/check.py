@@ -8,12 +8,12 @@ from typing import Any
 
 from pants.core.goals.check import CheckRequest, CheckResult, CheckResults
 from pants.engine.env_vars import CompleteEnvironmentVars
-from pants.engine.internals.session import RunId
 from pants.engine.rules import collect_rules, rule
 from pants.engine.target import FieldSet, Target
 from pants.engine.unions import UnionRule
 from pants.util.logging import LogLevel
 
+from pants_flashinfer import compat
 from pants_flashinfer.core.base.findings import Finding, printable
 from pants_flashinfer.core.check.judge import judge_project
 from pants_flashinfer.core.check.ownership import find_sites
@@ -56,7 +56,7 @@ async def check_pins(
     project: Project,
     environment: CompleteEnvironmentVars,
     # The search reads files that the engine does not watch, so it must run in every run.
-    _: RunId,
+    _: compat.RunId,
 ) -> CheckResults:
     pins = {pin for field_set in request.field_sets for pin in field_set.pins}
     result = judge_project(project, find_sites(project), pins)

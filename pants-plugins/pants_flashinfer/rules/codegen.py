@@ -26,7 +26,9 @@ from pants.util.meta import classproperty
 
 from pants_flashinfer import compat
 from pants_flashinfer.core.check import outputs
+from pants_flashinfer.core.declarations.outputs import make_output
 from pants_flashinfer.core.model.project import Project
+from pants_flashinfer.fields import declared
 from pants_flashinfer.file_targets import (
     GeneratedFileSourceField,
     GeneratedModuleSourceField,
@@ -67,7 +69,7 @@ async def generated_file(path: str, content: bytes) -> GeneratedSources:
 
 
 async def _generate(request: GenerateSourcesRequest, project: Project) -> GeneratedSources:
-    output = request.protocol_target.to_output()
+    output = make_output(declared(request.protocol_target))
     return await generated_file(output.path, outputs.content(project, output))
 
 
@@ -88,7 +90,7 @@ async def map_generated_modules(
     providers: dict[str, list[ModuleProvider]] = {}
     for target in targets:
         if isinstance(target, PinPythonModuleTarget):
-            output = target.to_output()
+            output = make_output(declared(target))
             try:
                 stripped = await compat.without_source_root(output.path)
             except NoSourceRootError:

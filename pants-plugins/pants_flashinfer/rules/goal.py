@@ -19,12 +19,13 @@ from pants.option.global_options import GlobalOptions
 
 from pants_flashinfer import compat
 from pants_flashinfer.core.base.findings import PinError, printable
-from pants_flashinfer.core.base.versions import Wanted
 from pants_flashinfer.core.bump.keep import plan_keep
 from pants_flashinfer.core.bump.plan import plan_sync
+from pants_flashinfer.core.bump.selection import parse_destination
 from pants_flashinfer.core.check.explanation import explain
 from pants_flashinfer.core.check.judge import judge_project
 from pants_flashinfer.core.check.ownership import find_sites
+from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.model.project import Project
 from pants_flashinfer.core.report.output import Report, changes_report
 from pants_flashinfer.core.report.plans import keep_report, plan_report
@@ -35,7 +36,7 @@ from pants_flashinfer.fields import pins_of
 from pants_flashinfer.rules.bump import bump
 from pants_flashinfer.rules.check import github_annotations
 from pants_flashinfer.rules.init import init
-from pants_flashinfer.rules.project import empty_project, load_project
+from pants_flashinfer.rules.load_project import load_project
 from pants_flashinfer.subsystem import Format, PinSubsystem
 
 
@@ -81,33 +82,25 @@ def _refuse_mixed_options(options: PinSubsystem) -> None:
         raise PinError(f"{' and '.join(names)} do different things. Use one at a time.")
 
 
-def _wanted(text: str | None) -> Wanted | None:
-    if text is None:
-        return None
-    wanted = Wanted.parse(text)
-    if not (wanted.version or wanted.ref):
-        raise PinError(f"`--to` takes one version or commit, not the range `{text}`.")
-    return wanted
-
-
 async def _run(
     options: PinSubsystem,
     specs: Specs,
     workspace: Workspace,
+    settings: Settings,
     python_setup: PythonSetup,
     repos: PythonRepos,
     global_options: GlobalOptions,
     custom_command: str | None,
 ) -> Report:
     _refuse_mixed_options(options)
-    wanted = _wanted(options.to)
+    wanted = parse_destination(options.to)
     if options.init:
-        changes, lines = await init(wanted, python_setup, repos, global_options)
+        changes, lines = await init(wanted, settings, python_setup, repos, global_options)
         if not options.dry_run:
-            _write(workspace, empty_project(python_setup, global_options).root, changes)
+            _write(workspace, settings.root, changes)
         return changes_report(changes, lines, options.dry_run)
 
-    project = await load_project(python_setup, global_options)
+    project = await load_project(settings)
     pins = await _selected(project, specs)
     if options.list:
         return list_report(project, judge_project(project, find_sites(project), pins).sites, pins)
@@ -146,6 +139,7 @@ async def pin(
     workspace: Workspace,
     options: PinSubsystem,
     specs: Specs,
+    settings: Settings,
     python_setup: PythonSetup,
     repos: PythonRepos,
     lock_options: GenerateLockfilesSubsystem,
@@ -157,6 +151,7 @@ async def pin(
             options,
             specs,
             workspace,
+            settings,
             python_setup,
             repos,
             global_options,

@@ -9,21 +9,29 @@ from pants.option.global_options import GlobalOptions
 
 from pants_flashinfer import compat
 from pants_flashinfer.core.base.versions import Wanted, project_name
-from pants_flashinfer.core.locks.reading import Lock
-from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.declarations.pins import family_of
+from pants_flashinfer.core.declarations.settings import Settings
+from pants_flashinfer.core.model.flashinfer import FLASHINFER
+from pants_flashinfer.core.model.lock import Lock
+from pants_flashinfer.core.model.project import Project
 from pants_flashinfer.core.workspace.files import Change
+from pants_flashinfer.fields import declared
 from pants_flashinfer.pin_targets import PinTargetGenerator
-from pants_flashinfer.rules.project import declared_requirements, empty_project, lock_at
+from pants_flashinfer.rules.load_project import declared_requirements, lock_at
 
 
 async def init(
-    wanted: Wanted | None, python_setup: PythonSetup, repos: PythonRepos, options: GlobalOptions
+    wanted: Wanted | None,
+    settings: Settings,
+    python_setup: PythonSetup,
+    repos: PythonRepos,
+    options: GlobalOptions,
 ) -> tuple[list[Change], list[str]]:
     """The changes, and the lines to print."""
     # Adoption runs once in a repository's life, so it stays out of every start of Pants.
     from pants_flashinfer.core.adopt.plan import Setup, adopt, foreign_build_files
 
-    project = empty_project(python_setup, options)
+    project = Project(settings.root, settings.command, unsearched=settings.unsearched)
     patterns = tuple(options.build_patterns)
     try:
         targets, foreign = tuple(await compat.all_targets()), []
@@ -33,12 +41,12 @@ async def init(
         if not foreign:
             raise
     for target in targets:
-        if isinstance(target, PinTargetGenerator) and facts.is_flashinfer(target.family()):
+        if isinstance(target, PinTargetGenerator) and family_of(declared(target)).is_default:
             return [], [f"{target.address} is already the pin. Nothing to change."]
     names: dict[str, set[str]] = {resolve: set() for resolve in python_setup.resolves}
     if python_setup.enable_resolves:
-        for declared in declared_requirements(targets, python_setup):
-            names.setdefault(declared.resolve, set()).add(project_name(declared.text))
+        for each in declared_requirements(targets, settings):
+            names.setdefault(each.resolve, set()).add(project_name(each.text))
         for resolve, path in python_setup.resolves.items():
             lock = await lock_at(path)
             if names[resolve] and isinstance(lock, Lock):
@@ -48,7 +56,7 @@ async def init(
         default_resolve=python_setup.default_resolve,
         resolves=python_setup.resolves,
         resolves_enabled=python_setup.enable_resolves,
-        has_interpreters=not python_setup.options.is_default("interpreter_constraints"),
+        has_interpreters=compat.is_set(python_setup, "interpreter_constraints"),
         indexes=tuple(repos.indexes),
         has_python_targets=any(
             t.has_field(PythonSourceField) or t.has_field(PythonRequirementsField) for t in targets
@@ -57,10 +65,10 @@ async def init(
             t.address.target_name for t in targets if not t.address.spec_path
         ),
         foreign_build_files=foreign,
-        holding={
-            resolve: list(filter(facts.FLASHINFER.has, held))
-            for resolve, held in names.items()
-            if facts.FLASHINFER.package in held
+        members_by_resolve={
+            resolve: list(filter(FLASHINFER.has, members))
+            for resolve, members in names.items()
+            if FLASHINFER.package in members
         },
     )
     return adopt(project, setup, wanted)

@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from pants.backend.python.subsystems.setup import PythonSetup
 from pants.backend.python.target_types import PythonRequirementTarget
 from pants.engine.rules import collect_rules, rule
 from pants.engine.target import GeneratedTargets, GenerateTargetsRequest, Target
 from pants.engine.unions import UnionMembership, UnionRule
 
+from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.model.requirements import generated_requirements
 from pants_flashinfer.pin_targets import (
     FlashInferPinTargetGenerator,
     PackagePinTargetGenerator,
     PinCheckTarget,
 )
+from pants_flashinfer.rules.load_project import pin_of
 
 
 class GenerateFromFlashInferPinRequest(GenerateTargetsRequest):
@@ -28,9 +29,9 @@ class GenerateFromPackagePinRequest(GenerateTargetsRequest):
 
 
 def _generate(
-    request: GenerateTargetsRequest, python_setup: PythonSetup, unions: UnionMembership
+    request: GenerateTargetsRequest, settings: Settings, unions: UnionMembership
 ) -> GeneratedTargets:
-    pin = request.generator.to_pin(python_setup)
+    pin = pin_of(request.generator, settings)
     child = request.template_address.create_generated
     targets: list[Target] = [
         PinCheckTarget({**request.template, "pin": pin.address}, child("_check"), unions)
@@ -48,16 +49,16 @@ def _generate(
 
 @rule
 async def generate_from_flashinfer_pin(
-    request: GenerateFromFlashInferPinRequest, python_setup: PythonSetup, unions: UnionMembership
+    request: GenerateFromFlashInferPinRequest, settings: Settings, unions: UnionMembership
 ) -> GeneratedTargets:
-    return _generate(request, python_setup, unions)
+    return _generate(request, settings, unions)
 
 
 @rule
 async def generate_from_package_pin(
-    request: GenerateFromPackagePinRequest, python_setup: PythonSetup, unions: UnionMembership
+    request: GenerateFromPackagePinRequest, settings: Settings, unions: UnionMembership
 ) -> GeneratedTargets:
-    return _generate(request, python_setup, unions)
+    return _generate(request, settings, unions)
 
 
 def rules() -> Iterable[Any]:

@@ -18,7 +18,9 @@ from pants_flashinfer.core.bump import freeze
 from pants_flashinfer.core.bump.constraint_edits import NewConstraint
 from pants_flashinfer.core.bump.plan import Relocked
 from pants_flashinfer.core.bump.resolver_errors import missing_member, resolver_failed
-from pants_flashinfer.core.locks.reading import Lock, Package, metadata_path, read_lock
+from pants_flashinfer.core.locks.reading import metadata_path, read_lock
+from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
+from pants_flashinfer.core.model.project import Pin
 from pants_flashinfer.core.workspace.files import Change, read
 
 logger = logging.getLogger(__name__)
@@ -33,37 +35,39 @@ class _Job:
     # What `generate-lockfiles` would ask for.
     request: Any
     options: compat.LockOptions
-    path: str
+    pin: Pin
     # The family's new requirements, and those together with all the others.
     family: list[str]
     roots: list[str]
 
 
-async def _lock(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
-    extra = freeze.as_requirements(held)
+async def _lock(job: _Job, frozen: dict[str, Package]) -> dict[str, bytes]:
+    extra = freeze.as_requirements(frozen)
     request = replace(job.request, requirements=FrozenOrderedSet([*job.roots, *extra]))
     try:
         result = await compat.generate_lock(request, job.options)
     except ProcessExecutionFailure as e:
-        raise missing_member(str(e), job.family) or _UnsatisfiableError(
+        raise missing_member(str(e), job.pin.family, job.family) or _UnsatisfiableError(
             resolver_failed(str(e), request.resolve_name)
         ) from None
     files = {file.path: file.content for file in await compat.contents_of_digest(result.digest)}
-    if not held:
+    if not frozen:
         return files
-    return freeze.release(files, job.path, read_lock(job.path, files), extra, job.roots)
+    return freeze.thaw(
+        files, job.pin.lock_path, read_lock(job.pin.lock_path, files), extra, job.roots
+    )
 
 
-async def _lock_with_least_movement(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
+async def _lock_with_least_movement(job: _Job, frozen: dict[str, Package]) -> dict[str, bytes]:
     try:
-        return await _lock(job, held)
+        return await _lock(job, frozen)
     except _UnsatisfiableError:
-        if not held:
+        if not frozen:
             raise
     logger.info("That needs other packages to move. Finding which.")
     free = await _lock(job, {})
-    free_lock = read_lock(job.path, free)
-    kept = freeze.still_freezable(held, free_lock, job.roots)
+    free_lock = read_lock(job.pin.lock_path, free)
+    kept = freeze.still_freezable(frozen, free_lock, job.roots)
     if all(
         kept.get(package.name, package).version == package.version for package in free_lock.packages
     ):
@@ -74,9 +78,9 @@ async def _lock_with_least_movement(job: _Job, held: dict[str, Package]) -> dict
         return free
 
 
-async def _lock_or_name_the_cause(job: _Job, held: dict[str, Package]) -> dict[str, bytes]:
+async def _lock_or_name_the_cause(job: _Job, frozen: dict[str, Package]) -> dict[str, bytes]:
     try:
-        return await _lock_with_least_movement(job, held)
+        return await _lock_with_least_movement(job, frozen)
     except PinError:
         if compat.is_uv(job.request) and len(job.family) > 1:
             # uv may blame a companion for a version that does not exist at all.
@@ -88,7 +92,7 @@ async def _lock_or_name_the_cause(job: _Job, held: dict[str, Package]) -> dict[s
 async def relock(
     root: str,
     new_constraints: Sequence[NewConstraint],
-    old: Lock | PinError,
+    old: Lock | UnreadableLock,
     custom_command: str | None,
 ) -> Relocked:
     """`new_constraints` are the pins of one resolve."""
@@ -110,15 +114,15 @@ async def relock(
     family.sort(key=lambda text: project_name(text) != pin.family.package)
     others = [text for text in request.requirements if not pin.family.has(project_name(text))]
     options = compat.LockOptions(custom_command, sync=isinstance(old, Lock))
-    job = _Job(request, options, pin.lock_path, family, list(dict.fromkeys([*family, *others])))
-    held = {}
+    job = _Job(request, options, pin, family, list(dict.fromkeys([*family, *others])))
+    frozen = {}
     # uv keeps other packages in place by itself.
     if isinstance(old, Lock) and not compat.is_uv(request):
         moving = [package.name for package in old.packages if pin.family.has(package.name)]
-        held = freeze.freezable(old, job.roots, moving)
+        frozen = freeze.freezable(old, job.roots, moving)
     paths = pin.lock_path, metadata_path(pin.lock_path)
     before = {path: read(root, path) for path in paths}
     logger.info(f"Locking the resolve `{pin.resolve}` with {', '.join(map(redact, family))}.")
-    files = await _lock_or_name_the_cause(job, held)
+    files = await _lock_or_name_the_cause(job, frozen)
     changes = [Change(path, before[path], files[path]) for path in paths if path in files]
     return Relocked(pin.lock_path, old, changes)

@@ -19,7 +19,7 @@ NO_PANTS = Setup(
     has_python_targets=False,
     root_target_names=frozenset(),
     foreign_build_files=(),
-    holding={},
+    members_by_resolve={},
 )
 ENGINE = """\
 def start():

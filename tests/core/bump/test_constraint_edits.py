@@ -1,4 +1,4 @@
-"""Editing the constraint, and holding the other packages."""
+"""Editing the constraint, and freezing the other packages."""
 
 import pytest
 
@@ -110,7 +110,7 @@ def test_a_constraint_that_cannot_be_edited(tmp_path, path, text, written_in, wo
         new_constraints(tmp_path, path, text, pin(), declared, "0.6.9")
 
 
-def test_a_hold_gives_way_only_to_a_requirement_that_it_breaks():
+def test_a_freeze_gives_way_only_to_a_requirement_that_it_breaks():
     old = lock(
         package("dsl==1", requires=("libs==1",)),
         package("tool==1", requires=("libs<2", "unused<1; extra == 'dev'")),

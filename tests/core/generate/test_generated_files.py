@@ -9,9 +9,9 @@ import pytest
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import Place
-from pants_flashinfer.core.check.hardware import parse_cuda
 from pants_flashinfer.core.generate import runtime
 from pants_flashinfer.core.generate.render import render
+from pants_flashinfer.core.model.cuda import parse_cuda
 from pants_flashinfer.core.model.project import Output
 from support import wheels
 from support.cases import random_version

@@ -1,8 +1,10 @@
 import pytest
 
 from pants_flashinfer.core.base.findings import Place
-from pants_flashinfer.core.check.hardware import architecture, gpu_findings, parse_cuda
+from pants_flashinfer.core.check.hardware import gpu_findings
 from pants_flashinfer.core.generate.images import build_args, default_tag, fill
+from pants_flashinfer.core.model.cuda import parse_cuda
+from pants_flashinfer.core.model.gpus import architecture
 from pants_flashinfer.core.model.project import Image
 from support.projects import COMMIT, locked, project
 

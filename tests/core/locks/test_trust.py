@@ -142,6 +142,9 @@ def test_a_ban_on_a_release_spares_a_commit_with_its_number():
         ("x-1-cp39-abi3-manylinux_2_28_aarch64.whl", "linux/arm64", True),
         ("x-1-cp39-abi3-manylinux_2_28_x86_64.whl", "linux_aarch64", False),
         ("x-1-cp39-abi3-macosx_11_0_arm64.whl", "linux_arm64", False),
+        ("a-1-cp39-abi3-musllinux_1_2_x86_64.whl", "linux_x86_64", False),
+        ("a-1-cp39-abi3-musllinux_1_2_x86_64.whl", "musllinux_x86_64", True),
+        ("a-1-cp39-abi3-musllinux_1_2_x86_64.manylinux2014_aarch64.whl", "linux_x86_64", False),
     ],
 )
 def test_platforms(file, platform, has):

@@ -17,9 +17,14 @@ from pants_flashinfer.core.adopt.history import Learned, learn
 from pants_flashinfer.core.adopt.pants_config import NewResolve, with_settings
 from pants_flashinfer.core.base.findings import PinError, Place
 from pants_flashinfer.core.base.globs import escape
-from pants_flashinfer.core.base.versions import Wanted, as_specifier, is_commit, parse_version
+from pants_flashinfer.core.base.versions import (
+    Wanted,
+    bound_text,
+    parse_version,
+)
 from pants_flashinfer.core.bump.build_file import literal
-from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.check.comparison import stated
+from pants_flashinfer.core.model.flashinfer import FLASHINFER
 from pants_flashinfer.core.model.project import Pin, Project
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.search import search
@@ -56,8 +61,8 @@ class Setup:
     has_python_targets: bool
     root_target_names: frozenset[str]
     foreign_build_files: Sequence[str]
-    # For each resolve that holds FlashInfer, the members of the family in it.
-    holding: Mapping[str, Sequence[str]]
+    # For each resolve that has FlashInfer, the members of the family in it.
+    members_by_resolve: Mapping[str, Sequence[str]]
 
 
 class Adoption(NamedTuple):
@@ -71,10 +76,7 @@ class _Stated(NamedTuple):
 
     @property
     def version(self) -> str:
-        found = self.site.found
-        if self.site.kind is Kind.BOUND:
-            return as_specifier(found) if not found[0].isdigit() else f">={found}"
-        return found if is_commit(found) else str(parse_version(found))
+        return bound_text(self.site.found) if self.site.kind is Kind.BOUND else stated(self.site)
 
 
 def foreign_build_files(project: Project, patterns: Sequence[str]) -> list[str]:
@@ -92,7 +94,7 @@ def foreign_build_files(project: Project, patterns: Sequence[str]) -> list[str]:
 
 
 def adopt(project: Project, setup: Setup, wanted: Wanted | None) -> Adoption:
-    query = Query.of([Pin(f"//:{_NAME}", Place("BUILD"), facts.FLASHINFER, "", "")])
+    query = Query.of([Pin(f"//:{_NAME}", Place("BUILD"), FLASHINFER, "", "")])
     scans = search(project.root, query, project.unsearched)
     stated = [
         _Stated(path, site)
@@ -105,7 +107,7 @@ def adopt(project: Project, setup: Setup, wanted: Wanted | None) -> Adoption:
     learned = learn(project.root, main.path, version, query, scans) if main and version else None
     name = _NAME if _NAME not in setup.root_target_names else f"{_NAME}-pin"
     resolve = None
-    if setup.holding:
+    if setup.members_by_resolve:
         fields, lines = _following(setup)
     elif wanted or main:
         resolve = _new_resolve(project, setup)
@@ -140,7 +142,7 @@ def _main_statement(stated: Sequence[_Stated]) -> _Stated | None:
             each.site.kind is Kind.BOUND,
             bool(_SIDE_FOLDERS.search(each.path)),
             manifest == len(_MANIFESTS),
-            each.site.member != facts.FLASHINFER.package,
+            each.site.member != FLASHINFER.package,
             each.path.count("/"),
             manifest,
             -votes[each.version],
@@ -151,14 +153,14 @@ def _main_statement(stated: Sequence[_Stated]) -> _Stated | None:
 
 
 def _following(setup: Setup) -> tuple[dict[str, object], list[str]]:
-    resolve = min(setup.holding, key=lambda name: (name != setup.default_resolve, name))
-    companions = sorted(set(setup.holding[resolve]) - {facts.FLASHINFER.package})
+    resolve = min(setup.members_by_resolve, key=lambda name: (name != setup.default_resolve, name))
+    companions = sorted(set(setup.members_by_resolve[resolve]) - {FLASHINFER.package})
     fields: dict[str, object] = {
         "resolve": resolve if resolve != setup.default_resolve else None,
         "companions": companions,
     }
     lines = [f"follows what the resolve `{resolve}` already holds."]
-    for other in sorted(setup.holding.keys() - {resolve}):
+    for other in sorted(setup.members_by_resolve.keys() - {resolve}):
         lines.append(f'The resolve `{other}` holds it too. Give it a pin with `resolve="{other}"`.')
     return fields, lines
 
@@ -179,8 +181,8 @@ def _owning(
         "installs from.",
     ]
     companions = []
-    for member in sorted({each.site.member for each in stated} & set(facts.FLASHINFER.companions)):
-        index = facts.extra_index(member, parse_version(version) or Version("999"))
+    for member in sorted({each.site.member for each in stated} & set(FLASHINFER.companions)):
+        index = FLASHINFER.extra_index(member, parse_version(version) or Version("999"))
         needed = re.compile(re.escape(index or "").replace("cuNNN", r"cu\d+") + "/?$")
         if index is None or any(map(needed.search, setup.indexes)):
             companions.append(member)
@@ -235,7 +237,8 @@ def _build_file(project: Project, setup: Setup, target: str) -> Change:
     present = os.listdir(project.root)
     # On macOS a `build/` folder, present or yet to be made, takes the name `BUILD` too.
     folded = {name.lower() for name in present}
-    folded.update(["build"] * _is_ignored(project, "build/"))
+    if _is_ignored(project, "build/"):
+        folded.add("build")
     names = [pattern.replace("*", "pants") for pattern in setup.build_patterns]
     own = [
         name

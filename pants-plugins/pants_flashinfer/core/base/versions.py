@@ -23,7 +23,6 @@ VERSION = (
 WHOLE_VERSION = rf"(?<!\d)(?<!\d\.){VERSION}(?!\.?\d)"
 NIGHTLY_TAG = r"nightly-v(\d+(?:\.\d+)+)-(\d{8})"
 COMMIT = r"[0-9a-f]{7,40}"
-CUDA_TAG = r"cu\d{2,4}"
 
 _REQUIREMENT = re.compile(
     r"\s*(?P<name>[A-Za-z0-9][\w.-]*)(?:\s*\[(?P<extras>[^\]]*)\])?(?P<clause>[^;]*);?(?P<marker>.*)"
@@ -80,9 +79,13 @@ def as_specifier(text: str) -> str:
     return f">={poetry[2]},<{'.'.join(map(str, [*numbers[:fixed], numbers[fixed] + 1]))}"
 
 
+def bound_text(text: str) -> str:
+    """A bound as a specifier. A bare version is a minimum."""
+    return f">={text}" if text[:1].isdigit() else as_specifier(text)
+
+
 def parse_bound(text: str) -> SpecifierSet | None:
-    """What a bound admits. A bare version is a minimum."""
-    return parse_specifier(f">={text}" if text[:1].isdigit() else as_specifier(text))
+    return parse_specifier(bound_text(text))
 
 
 def exact_version(specifier: SpecifierSet) -> Version | None:

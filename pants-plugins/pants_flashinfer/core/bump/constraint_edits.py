@@ -15,9 +15,8 @@ from pants_flashinfer.core.base.versions import (
     project_name,
     split_git_url,
 )
-from pants_flashinfer.core.locks.policy import matching_bans
-from pants_flashinfer.core.locks.reading import Lock, Package
-from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.locks.bans import matching_bans
+from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
 from pants_flashinfer.core.model.project import DeclaredRequirement, Pin, Project
 from pants_flashinfer.core.model.requirements import generated_requirements, git_url
 from pants_flashinfer.core.sites.constraints import WrittenConstraint, locate
@@ -46,7 +45,7 @@ class NewConstraint:
 
 
 def move_constraint(
-    project: Project, pin: Pin, wanted: Wanted, lock: Lock | PinError
+    project: Project, pin: Pin, wanted: Wanted, lock: Lock | UnreadableLock
 ) -> NewConstraint:
     constraints = project.constraints(pin)
     _refuse_early(pin, constraints, wanted, lock)
@@ -54,19 +53,22 @@ def move_constraint(
     wanted = _in_same_repository(pin, constraints, wanted)
     result = NewConstraint(pin)
     if pin.version:
-        _retarget_field(project, result, wanted)
+        _move_field(project, result, wanted)
     for declared in constraints:
         if declared.written_in == "pin" and declared.place == pin.place:
             continue
         if _can_stay(pin, declared, constraints, wanted):
             result.requirements.append(declared)
         else:
-            _retarget_requirement(project, result, declared, wanted)
+            _move_requirement(project, result, declared, wanted)
     return result
 
 
 def _refuse_early(
-    pin: Pin, constraints: Sequence[DeclaredRequirement], wanted: Wanted, lock: Lock | PinError
+    pin: Pin,
+    constraints: Sequence[DeclaredRequirement],
+    wanted: Wanted,
+    lock: Lock | UnreadableLock,
 ) -> None:
     package = pin.family.package
     if not any(project_name(declared.text) == package for declared in constraints):
@@ -134,7 +136,7 @@ def _can_stay(
     )
 
 
-def _retarget_field(project: Project, result: NewConstraint, wanted: Wanted) -> None:
+def _move_field(project: Project, result: NewConstraint, wanted: Wanted) -> None:
     pin, old = result.pin, result.pin.version
     assert old is not None
     if old.version and old.version.local and wanted.version and not wanted.version.local:
@@ -156,10 +158,10 @@ def _retarget_field(project: Project, result: NewConstraint, wanted: Wanted) -> 
             raise _computed(project, result.requirements[0])
         prefix = written.text.value[: -len(written.text.value.lstrip("=v "))]
         new = (prefix if old.version and wanted.version else "") + wanted.text
-        result.edits.append(_reworded(pin.place.path, data, written.text, new, was_range))
+        result.edits.append(_edit_at(pin.place.path, data, written.text, new, was_range))
 
 
-def _retarget_requirement(
+def _move_requirement(
     project: Project, result: NewConstraint, declared: DeclaredRequirement, wanted: Wanted
 ) -> None:
     pin = result.pin
@@ -181,9 +183,9 @@ def _retarget_requirement(
     was_range = statements[0].kind is Kind.BOUND or not statements[0].text.value
     for data, written in _located(project, pin, declared):
         for old, new in _replacements(pin, declared, written, wanted):
-            # A marker after a URL needs a space before it.
-            new += " " * (bool(wanted.ref) and Source(data).text.startswith(";", old.end))
-            result.edits.append(_reworded(declared.place.path, data, old, new, was_range))
+            if wanted.ref and Source(data).text.startswith(";", old.end):
+                new += " "  # A marker after a URL needs a space before it.
+            result.edits.append(_edit_at(declared.place.path, data, old, new, was_range))
 
 
 def _replacements(
@@ -200,9 +202,7 @@ def _replacements(
         if written.style == "value":
             raise PinError(f"{declared.place.path}: write the commit of `{declared.text}` by hand.")
         return [(written.text, f" @ {git_url(pin.family, wanted)}")]
-    suffixed = facts.carries_cuda_suffix(project_name(declared.text))
-    suffixed |= not facts.is_flashinfer(pin.family)
-    new_suffix = bool(version.local) and suffixed
+    new_suffix = bool(version.local) and pin.family.may_have_suffix(project_name(declared.text))
     if not new_suffix and all(
         h.kind is Kind.PIN and h.form is not Form.REF for h in written.statements
     ):
@@ -222,7 +222,7 @@ def _located(
     return ((data, written) for written in found)
 
 
-def _reworded(path: str, data: bytes, old: Text, new: str, was_range: bool) -> ConstraintEdit:
+def _edit_at(path: str, data: bytes, old: Text, new: str, was_range: bool) -> ConstraintEdit:
     source = Source(data)
     return ConstraintEdit(
         Place(path, source.line(old.start)), Edit.of(data, source, old, new), was_range

@@ -1,6 +1,6 @@
 """Keeps unrelated packages where they are while Pants's own rule locks from scratch with Pex.
 
-Each is held by an extra `name==version` requirement, which is then taken out of the lock again.
+Each is frozen by an extra `name==version` requirement, which is then taken out of the lock again.
 """
 
 from __future__ import annotations
@@ -18,20 +18,14 @@ from pants_flashinfer.core.base.versions import (
     parse_requirement,
     project_name,
 )
-from pants_flashinfer.core.locks.reading import (
-    COMMENT,
-    HEADER,
-    Lock,
-    Package,
-    decode,
-    header_metadata,
-)
+from pants_flashinfer.core.locks.reading import COMMENT, HEADER, decode, header_metadata
+from pants_flashinfer.core.model.lock import Lock, Package
 
 
 def freezable(
     old: Lock, requirements: Sequence[str], moving: Collection[str]
 ) -> dict[str, Package]:
-    """The packages of `old` that an `==` can hold, and that the requirements leave open."""
+    """The packages of `old` that an `==` can freeze, and that the requirements leave open."""
     settled = set(moving)
     versions = {name: {p.version for p in packages} for name, packages in old.by_name().items()}
     for text in requirements:
@@ -49,16 +43,16 @@ def freezable(
     }
 
 
-def as_requirements(held: Mapping[str, Package]) -> list[str]:
-    return [f"{name}=={package.version}" for name, package in held.items()]
+def as_requirements(frozen: Mapping[str, Package]) -> list[str]:
+    return [f"{name}=={package.version}" for name, package in frozen.items()]
 
 
 def still_freezable(
-    held: Mapping[str, Package], free: Lock, roots: Sequence[str]
+    frozen: Mapping[str, Package], free: Lock, roots: Sequence[str]
 ) -> dict[str, Package]:
-    """The holds that do not have to give way, going by `free`, a lock made with none."""
+    """The freezes that do not have to give way, going by `free`, a lock made with none."""
     fresh = {package.name: package for package in free.packages}
-    kept = {name: package for name, package in held.items() if name in fresh}
+    kept = {name: package for name, package in frozen.items() if name in fresh}
     while True:
         chosen = {**fresh, **kept}
         broken = set()
@@ -95,20 +89,20 @@ def _extras_of(requirement: str) -> list[str]:
     return [*always, *map(canonicalize_name, extras)]
 
 
-def release(
-    files: Mapping[str, bytes], path: str, lock: Lock, holds: Iterable[str], roots: Sequence[str]
+def thaw(
+    files: Mapping[str, bytes], path: str, lock: Lock, freezes: Iterable[str], roots: Sequence[str]
 ) -> dict[str, bytes]:
-    """`files` as if the holds had never been asked for, less what only they kept in the lock."""
-    dropped = set(map(parse_requirement, holds))
+    """`files` as if the freezes had never been asked for, less what only they kept in the lock."""
+    dropped = set(map(parse_requirement, freezes))
     needed = {project_name(text) for _, text in _edges(_merged(lock), roots)}
-    unneeded = {hold.name for hold in dropped} - needed
+    unneeded = {freeze.name for freeze in dropped} - needed
 
-    def drop_holds(document: Any, key: str) -> Any:
+    def drop_freezes(document: Any, key: str) -> Any:
         document[key] = [text for text in document[key] if parse_requirement(text) not in dropped]
         return document
 
     def metadata_json(metadata: Any) -> str:
-        return json.dumps(drop_holds(metadata, "generated_with_requirements"), indent=2)
+        return json.dumps(drop_freezes(metadata, "generated_with_requirements"), indent=2)
 
     text = decode(files[path])
     body_start = text.index("\n{") + 1 if COMMENT.match(text) else 0
@@ -116,7 +110,7 @@ def release(
     if header := HEADER.search(head):
         commented = re.sub(r"(?m)^", "// ", metadata_json(header_metadata(header)))
         head = f"{head[: header.start(1)]}{commented}\n{head[header.end(1) :]}"
-    pex = drop_holds(json.loads(body), "requirements")
+    pex = drop_freezes(json.loads(body), "requirements")
     for resolve in pex["locked_resolves"]:
         entries = resolve["locked_requirements"]
         entries[:] = [e for e in entries if canonicalize_name(e["project_name"]) not in unneeded]

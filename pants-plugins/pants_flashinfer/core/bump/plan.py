@@ -22,9 +22,9 @@ from pants_flashinfer.core.check.images import hardware_findings
 from pants_flashinfer.core.check.judge import Judgement, judge_project
 from pants_flashinfer.core.check.ownership import OwnedSites, find_sites
 from pants_flashinfer.core.generate.images import build_args
-from pants_flashinfer.core.locks.reading import Lock, read_lock
+from pants_flashinfer.core.locks.reading import read_lock
 from pants_flashinfer.core.locks.trust import check_lock, locked_as_is
-from pants_flashinfer.core.model import facts
+from pants_flashinfer.core.model.lock import Lock, UnreadableLock
 from pants_flashinfer.core.model.project import Image, Locked, Pin, Project
 from pants_flashinfer.core.sites.meaning.names import names_of
 from pants_flashinfer.core.workspace import edits
@@ -34,7 +34,7 @@ from pants_flashinfer.core.workspace.files import Change, read
 
 class Relocked(NamedTuple):
     path: str
-    before: Lock | PinError
+    before: Lock | UnreadableLock
     # The lock and any metadata beside it, the lock first.
     changes: list[Change]
 
@@ -95,7 +95,7 @@ def plan_bump(
     wanted: Wanted,
     new_constraints: Sequence[NewConstraint],
     relocked: Sequence[Relocked],
-    locks: Mapping[str, Lock | PinError],
+    locks: Mapping[str, Lock | UnreadableLock],
 ) -> Plan:
     """`project` and `locks` are as they stand on disk."""
     bumped = [each.pin.address for each in new_constraints]
@@ -268,8 +268,8 @@ def _notes(project: Project, plan: Plan, relocked: Collection[str]) -> Iterator[
     for each in plan.sites:
         member, version = each.site.member, each.locked.version
         was = parse_version(each.site.found)
-        index = facts.extra_index(member, version) if member else None
-        if index and was and not facts.extra_index(member, was):
+        index = each.locked.pin.family.extra_index(member, version)
+        if index and was and not each.locked.pin.family.extra_index(member, was):
             yield f"{each.place} now needs the index {index} for {member} {version}."
     edited = {each.place.path for each in plan.constraints}
     resolves = {pin.resolve for pin in project.pins if pin.lock_path in relocked}

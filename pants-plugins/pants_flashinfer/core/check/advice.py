@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pants_flashinfer.core.base.versions import is_commit
+from pants_flashinfer.core.base.versions import bound_text, is_commit
 from pants_flashinfer.core.check.comparison import is_newer, stated, takes_a_release
 from pants_flashinfer.core.model.commands import Commands
 from pants_flashinfer.core.model.project import Locked
@@ -69,7 +69,7 @@ class Advice:
                 f"which {self._commands.sync()} then keeps up to date, or mark it `pin: ignore`."
             )
         if site.kind is Kind.BOUND:
-            bound = f">={site.found}" if site.found[0].isdigit() else site.found
+            bound = bound_text(site.found)
             return (
                 f"this requires {name} {bound}, but the lock has {locked.version}. Change the "
                 f"bound by hand, or bump to a version inside it. {self._to_keep(site)}"

@@ -2,45 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 from packaging.version import Version
 
-from pants_flashinfer.core.base.findings import Finding, PinError, error, warning
-from pants_flashinfer.core.base.versions import CUDA_TAG
-from pants_flashinfer.core.model import facts
-from pants_flashinfer.core.model.project import Cuda, Image, Locked, Output, Project
-
-
-def parse_cuda(version: str, tag: str | None = None) -> Cuda:
-    parts = re.fullmatch(r"(\d\d)\.(\d)(?:\.\d+)?", version)
-    if not parts:
-        raise PinError(f"`{version}` is not a CUDA version such as 13.0 or 13.0.1")
-    if tag is not None and not re.fullmatch(CUDA_TAG, tag):
-        raise PinError(f"`{tag}` is not a CUDA tag such as cu130")
-    return Cuda(version, tag or f"cu{parts[1]}{parts[2]}")
-
-
-def architecture(gpu: str) -> str:
-    """`sm_110` for `thor`, `sm110a` or `sm_110`."""
-    name = re.sub(r"[\s_-]|nvidia|dgx|jetson|agx", "", gpu.lower())
-    if number := re.fullmatch(r"sm(\d{2,3})[af]?", name):
-        return f"sm_{number[1]}"
-    for sm, known in facts.GPUS.items():
-        if name in known.names:
-            return sm
-    names = ", ".join(name for known in facts.GPUS.values() for name in known.names)
-    raise PinError(f"`{gpu}` is not an architecture such as sm_90, or one of {names}")
-
-
-def locked_cuda_tags(locked: Locked) -> list[str]:
-    suffixes = {member.version.local or "" for member in locked.members}
-    return sorted(suffix for suffix in suffixes if re.fullmatch(CUDA_TAG, suffix))
+from pants_flashinfer.core.base.findings import Finding, error, warning
+from pants_flashinfer.core.model.flashinfer import FIRST_COMPANIONS, FLASHINFER, JIT_CACHE
+from pants_flashinfer.core.model.gpus import (
+    GPUS,
+    JIT_CACHE_INDEXES,
+    NEWEST_KNOWN,
+    Gpu,
+    architecture,
+)
+from pants_flashinfer.core.model.project import Image, Locked, Output, Project
 
 
 def suffix_findings(user: Image | Output, locked: Locked) -> Iterator[Finding]:
-    tags = locked_cuda_tags(locked)
+    tags = locked.cuda_tags
     if user.cuda and tags and user.cuda.tag not in tags:
         member = next(m for m in locked.members if m.version.local in tags)
         yield error(
@@ -52,10 +31,12 @@ def suffix_findings(user: Image | Output, locked: Locked) -> Iterator[Finding]:
 
 
 def gpu_findings(image: Image, locked: Sequence[Locked], project: Project) -> Iterator[Finding]:
-    flashinfer = next((each for each in locked if facts.is_flashinfer(each.pin.family)), None)
+    flashinfer = next(
+        (each for each in locked if each.pin.family.package == FLASHINFER.package), None
+    )
     buildable = []
     for name in image.gpus:
-        gpu = facts.GPUS.get(architecture(name))
+        gpu = GPUS.get(architecture(name))
         floors = list(_floors(image, name, gpu, flashinfer, project)) if gpu else []
         yield from (error(image.place, f"{image.address}: {floor}") for floor in floors)
         if not floors:
@@ -66,7 +47,7 @@ def gpu_findings(image: Image, locked: Sequence[Locked], project: Project) -> It
 
 
 def _floors(
-    image: Image, name: str, gpu: facts.Gpu, flashinfer: Locked | None, project: Project
+    image: Image, name: str, gpu: Gpu, flashinfer: Locked | None, project: Project
 ) -> Iterator[str]:
     if image.cuda and Version(image.cuda.version) < gpu.cuda:
         yield (
@@ -83,24 +64,24 @@ def _floors(
 
 def _gaps(tag: str, gpus: Sequence[str], locked: Locked) -> Iterator[str]:
     version = locked.version
-    if locked.commit or tag in locked_cuda_tags(locked):
+    if locked.commit or tag in locked.cuda_tags:
         indexes = [tag]
     else:
         indexes = [
             name
-            for name, index in facts.JIT_CACHE_INDEXES.items()
+            for name, index in JIT_CACHE_INDEXES.items()
             if index.first <= version <= (index.last or version)
         ]
-    unsure = f" (the facts end at {facts.NEWEST_KNOWN})" if version > facts.NEWEST_KNOWN else ""
+    unsure = f" (the facts end at {NEWEST_KNOWN})" if version > NEWEST_KNOWN else ""
     if tag not in indexes:
         remedy = f"Set `cuda_tags` to one of {', '.join(indexes)}" if indexes else ""
         yield (
-            f"no {facts.JIT_CACHE} index is known for {tag} at {version}{unsure}, so kernels may "
-            f"compile at run time. {remedy or f'Indexes start at {facts.FIRST_COMPANIONS}'}."
+            f"no {JIT_CACHE} index is known for {tag} at {version}{unsure}, so kernels may "
+            f"compile at run time. {remedy or f'Indexes start at {FIRST_COMPANIONS}'}."
         )
         return
     for name in () if locked.commit else gpus:
-        gpu = facts.GPUS.get(architecture(name))
+        gpu = GPUS.get(architecture(name))
         first = gpu and ("0" if gpu.prebuilt is None else gpu.prebuilt.get(tag))
         if not first or version < Version(first):
             since = f"They start at {first}." if first else "Keep a compiler in the image."

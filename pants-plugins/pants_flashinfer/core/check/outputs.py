@@ -1,4 +1,4 @@
-"""Holds generated files against the lock, and checked-in ones against the workspace."""
+"""Compares generated files with the lock, and checked-in ones with the workspace."""
 
 from __future__ import annotations
 

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from pants_flashinfer.core.base.source import Source, Text
-from pants_flashinfer.core.base.versions import CUDA_TAG, is_commit
+from pants_flashinfer.core.base.versions import is_commit
 from pants_flashinfer.core.generate.variables import variables
-from pants_flashinfer.core.model.project import BuildArg, Cuda, Locked
+from pants_flashinfer.core.model.cuda import CUDA_TAG, Cuda
+from pants_flashinfer.core.model.project import BuildArg, Locked
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.markers import IGNORE, markers
 from pants_flashinfer.core.sites.meaning import values
@@ -21,13 +22,9 @@ from pants_flashinfer.core.workspace.edits import Edit
 _SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|PWD|KEY|CRED|AUTH|NETRC|INDEX|PROXY|USER", re.I)
 
 
-def variant_name(cuda: Cuda | None) -> str:
-    return "cu" + "".join(cuda.version.split(".")[:2]) if cuda else "default"
-
-
 def default_tag(locked: Locked, cuda: Cuda | None) -> str:
     commit = f"g{locked.commit[:9]}" if locked.commit else ""
-    parts = str(locked.version), commit, variant_name(cuda) if cuda else ""
+    parts = str(locked.version), commit, cuda.name if cuda else ""
     return re.sub(r"[^\w.-]", "_", "-".join(filter(None, parts)))
 
 
@@ -113,5 +110,5 @@ def fill(data: bytes, arguments: Mapping[str, str]) -> bytes:
             if not re.fullmatch(r"[\w./:@+=,-]+", value) or (default and '"' in default.value):
                 value = '"{}"'.format(re.sub(r'([\\"$])', r"\\\1", value))
             old = Text("", name.end) if default is None else default
-            changes.append(Edit.of(data, source, old, "=" * (default is None) + value))
+            changes.append(Edit.of(data, source, old, f"={value}" if default is None else value))
     return edits.apply("the Dockerfile", data, changes)

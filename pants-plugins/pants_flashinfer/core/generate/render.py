@@ -9,7 +9,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.check.hardware import locked_cuda_tags
 from pants_flashinfer.core.generate.variables import variables
 from pants_flashinfer.core.model.project import Locked, Output
 
@@ -76,7 +75,7 @@ def _env_file(output: Output, values: Mapping[str, str]) -> str:
 
 def _python_module(locked: Locked, values: Mapping[str, str]) -> str:
     family = locked.pin.family
-    tags = locked_cuda_tags(locked)
+    tags = locked.cuda_tags
     tag_variable = f"{family.prefixes[0]}_CUDA_TAG"
     constants = {
         "PACKAGE": family.package,

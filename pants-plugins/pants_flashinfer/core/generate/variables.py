@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pants_flashinfer.core.model import facts
-from pants_flashinfer.core.model.project import Cuda, Locked
+from pants_flashinfer.core.model.cuda import Cuda
+from pants_flashinfer.core.model.project import Locked
 
 
 def variables(pins: Iterable[Locked], cuda: Cuda | None) -> dict[str, str]:
@@ -14,8 +14,8 @@ def variables(pins: Iterable[Locked], cuda: Cuda | None) -> dict[str, str]:
         own = {"VERSION": str(locked.version), "GIT_REF": locked.git_ref}
         if cuda:
             own["CUDA_TAG"] = cuda.tag
-            if facts.is_flashinfer(locked.pin.family):
-                own["INDEX_URL"] = facts.index_url(locked.version, cuda.tag)
+            if locked.pin.family.index:
+                own["INDEX_URL"] = locked.pin.family.index_url(locked.version, cuda.tag)
         for prefix in locked.pin.family.prefixes:
             values.update({f"{prefix}_{name}": value for name, value in own.items()})
     return {**values, "CUDA_VERSION": cuda.version} if cuda else values

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -15,40 +15,13 @@ from packaging.version import Version
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.source import CONFLICT
 from pants_flashinfer.core.base.toml import load_toml
-from pants_flashinfer.core.base.versions import split_git_url
+from pants_flashinfer.core.base.versions import parse_requirement, split_git_url
+from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
 
 HEADER = re.compile(
     r"^// --- BEGIN PANTS LOCKFILE METADATA.*\n((?://.*\n)*?)// --- END PANTS LOCKFILE", re.M
 )
 COMMENT = re.compile(r"^//.*", re.M)
-
-
-@dataclass(frozen=True)
-class Package:
-    name: str
-    version: Version
-    # File names only: an artifact's URL can hold credentials.
-    files: tuple[str, ...] = ()
-    requires: tuple[str, ...] = ()
-    commit: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.version} (commit {self.commit[:12]})" if self.commit else str(self.version)
-
-
-@dataclass(frozen=True)
-class Lock:
-    packages: tuple[Package, ...]
-    # What the lock was made from, where Pants recorded that.
-    requirements: tuple[str, ...] | None = None
-    constraints: tuple[str, ...] = ()
-
-    def by_name(self) -> dict[str, list[Package]]:
-        """Several to a name where the lock holds several resolves."""
-        packages: dict[str, list[Package]] = {}
-        for package in self.packages:
-            packages.setdefault(package.name, []).append(package)
-        return packages
 
 
 def metadata_path(lock_path: str) -> str:
@@ -63,10 +36,27 @@ def header_metadata(header: re.Match[str]) -> Any:
     return json.loads(re.sub(r"(?m)^//", "", header[1]))
 
 
+def load_lock(path: str, files: Mapping[str, bytes]) -> Lock | UnreadableLock:
+    """As `read_lock`, for a caller that goes on without the lock."""
+    own = tuple((name, files[name]) for name in (path, metadata_path(path)) if name in files)
+    return _load(path, own)
+
+
+@lru_cache(maxsize=8)
+def _load(path: str, files: tuple[tuple[str, bytes], ...]) -> Lock | UnreadableLock:
+    try:
+        return read_lock(path, dict(files))
+    except PinError as e:
+        return UnreadableLock(str(e))
+
+
 def read_lock(path: str, files: Mapping[str, bytes]) -> Lock:
     """Read the lock at `path`, with its sibling metadata if `files` has that too."""
     if path not in files:
-        raise PinError(f"the lockfile {path} is missing")
+        raise PinError(
+            f"the lockfile {path} is missing (if git ignores it, so does Pants: add "
+            f'"!/{path}*" to `[GLOBAL].pants_ignore`)'
+        )
     try:
         return _read(path, files)
     except PinError as e:
@@ -95,6 +85,8 @@ def _read(path: str, files: Mapping[str, bytes]) -> Lock:
             packages = tuple(_uv_packages(load_toml(text)))
             if requirements is None:
                 raise PinError(f"the lockfile's metadata, {metadata_path(path)}, is missing")
+        for text in (*(requirements or ()), *metadata.get("requirement_constraints", ())):
+            parse_requirement(text)
         return Lock(
             packages,
             None if requirements is None else tuple(map(str, requirements)),

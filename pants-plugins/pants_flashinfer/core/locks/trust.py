@@ -1,21 +1,16 @@
-"""Holds a pin against its lock, and gives the locked version if it can be trusted."""
+"""Checks a pin against its lock, and gives the locked version if it can be trusted."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from pants_flashinfer.core.base.findings import Finding, PinError, error
-from pants_flashinfer.core.base.versions import (
-    CUDA_TAG,
-    admits,
-    parse_requirement,
-    project_name,
-    public,
-)
-from pants_flashinfer.core.locks.policy import banned_findings, platform_findings
-from pants_flashinfer.core.locks.reading import Lock, Package
+from pants_flashinfer.core.base.findings import Finding, error
+from pants_flashinfer.core.base.versions import admits, parse_requirement, project_name, public
+from pants_flashinfer.core.locks.bans import banned_findings
+from pants_flashinfer.core.locks.platforms import platform_findings
 from pants_flashinfer.core.model.commands import Commands
+from pants_flashinfer.core.model.cuda import cuda_suffix
+from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
 from pants_flashinfer.core.model.project import (
     DeclaredRequirement,
     Locked,
@@ -31,7 +26,7 @@ def members_of(pin: Pin, lock: Lock) -> tuple[Package, ...]:
     return tuple(sorted(members, key=lambda p: (p.name != pin.family.package, p.name, p.version)))
 
 
-def locked_as_is(pin: Pin, lock: Lock | PinError) -> Locked | None:
+def locked_as_is(pin: Pin, lock: Lock | UnreadableLock) -> Locked | None:
     """What the lock says, whether or not it is stale."""
     members = members_of(pin, lock) if isinstance(lock, Lock) else ()
     if not members or members[0].name != pin.family.package:
@@ -40,16 +35,17 @@ def locked_as_is(pin: Pin, lock: Lock | PinError) -> Locked | None:
 
 
 def check_lock(
-    pin: Pin, lock: Lock | PinError, requirements: Iterable[DeclaredRequirement], commands: Commands
+    pin: Pin,
+    lock: Lock | UnreadableLock,
+    requirements: Iterable[DeclaredRequirement],
+    commands: Commands,
 ) -> LockStatus:
     relock = commands.relock()
     constraints = constraints_of(pin, requirements)
-    try:
-        if isinstance(lock, PinError):
-            raise lock
-        stale = list(_staleness(pin, lock, constraints, relock))
-    except PinError as e:
-        return LockStatus(pin, None, (error(pin.place, f"{pin.address}: {e}. Run {relock}."),))
+    if isinstance(lock, UnreadableLock):
+        message = f"{pin.address}: {lock.problem}. Run {relock}."
+        return LockStatus(pin, None, (error(pin.place, message),))
+    stale = list(_staleness(pin, lock, constraints, relock))
     if stale:
         return LockStatus(pin, None, tuple(stale))
     locked = locked_as_is(pin, lock)
@@ -79,11 +75,11 @@ def _staleness(
     for declared in constraints:
         name = project_name(declared.text)
         specifier = parse_requirement(declared.text).specifier
-        held = packages.get(name, ())
-        has = f"it holds {name} {held[0]}" if held else f"it has no {name}"
+        in_lock = packages.get(name, ())
+        has = f"it holds {name} {in_lock[0]}" if in_lock else f"it has no {name}"
         if lock.requirements is not None and parse_requirement(declared.text) not in recorded:
             problem = f"is stale: it was not made from `{declared.text}` ({has})"
-        elif outside := [p for p in held if not admits(specifier, p.version)]:
+        elif outside := [p for p in in_lock if not admits(specifier, p.version)]:
             problem = f"holds {name} {outside[0]}, which is outside `{declared.text}`"
         else:
             continue
@@ -116,8 +112,8 @@ def _disagreements(locked: Locked) -> Iterator[str]:
                 f"{pin.lock_path} holds {member.name} {member} beside {package} "
                 f"{locked.members[0]}, and the two must be equal. {remedy}"
             )
-        if re.fullmatch(CUDA_TAG, member.version.local or ""):
-            suffixes.setdefault(member.name, set()).add(f"+{member.version.local}")
+        if suffix := cuda_suffix(member.version):
+            suffixes.setdefault(member.name, set()).add(f"+{suffix}")
     if len({frozenset(tags) for tags in suffixes.values()}) > 1:
         mixed = ", ".join(f"{name} {'/'.join(sorted(tags))}" for name, tags in suffixes.items())
         yield f"{pin.lock_path} mixes CUDA builds ({mixed}). Require one suffix for all"

@@ -34,6 +34,15 @@ class Family:
     check_off_variable: str = ""
     # Whether a command or a marker that names no package means this one.
     is_default: bool = False
+    # The package's own index. Nightlies and each CUDA version have one below it.
+    index: str = ""
+    # How the names start of the members that are built for each CUDA version. Only those have a
+    # suffix such as `+cu130`. With none named, any member may.
+    cuda_builds: str = ""
+    # The first release that had companions.
+    first_companions: Version | None = None
+    # Members that have left PyPI for `index`, each with its last release there.
+    last_on_pypi: tuple[tuple[str, Version], ...] = ()
 
     @classmethod
     def of_package(
@@ -60,6 +69,22 @@ class Family:
 
     def has(self, name: str) -> bool:
         return bool(re.fullmatch(self.member_pattern, canonicalize_name(name)))
+
+    def may_have_suffix(self, member: str) -> bool:
+        return member.startswith(self.cuda_builds)
+
+    def index_url(self, version: Version, cuda_tag: str = "") -> str:
+        nightly = "nightly" if version.is_devrelease else ""
+        return "/".join(filter(None, (self.index, nightly, cuda_tag)))
+
+    def extra_index(self, member: str, version: Version) -> str | None:
+        """The index that a member needs at this version, or None if PyPI has it."""
+        if not self.index or not self.has(member):
+            return None
+        if self.cuda_builds and self.may_have_suffix(member):
+            return self.index_url(version, version.local or "cuNNN")
+        has_left = version > dict(self.last_on_pypi).get(member, version)
+        return self.index_url(version) if has_left or version.is_devrelease else None
 
     def tag(self, version: Version) -> str:
         if self.nightly_tags and len(str(version.dev)) == len("YYYYMMDD"):

@@ -13,9 +13,12 @@ from packaging.version import Version
 from pants_flashinfer.core.base.findings import Finding, Place, refuse_on_errors
 from pants_flashinfer.core.base.globs import matches
 from pants_flashinfer.core.base.versions import Wanted, project_name
-from pants_flashinfer.core.locks.reading import Package
 from pants_flashinfer.core.model.commands import Commands
+from pants_flashinfer.core.model.cuda import Cuda, cuda_suffix
 from pants_flashinfer.core.model.family import Family
+from pants_flashinfer.core.model.lock import Package
+
+OutputKind = Literal["env", "python", "template"]
 
 
 @dataclass(frozen=True)
@@ -76,15 +79,12 @@ class Locked:
     def git_ref(self) -> str:
         return self.commit or self.pin.family.tag(self.version)
 
+    @property
+    def cuda_tags(self) -> list[str]:
+        return sorted({cuda_suffix(member.version) for member in self.members} - {""})
+
     def __str__(self) -> str:
         return f"commit {self.commit[:12]}" if self.commit else str(self.version)
-
-
-@dataclass(frozen=True)
-class Cuda:
-    version: str
-    # The wheel suffix and index name, such as `cu130`.
-    tag: str
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ class Output:
 
     address: str
     place: Place
-    kind: Literal["env", "python", "template"]
+    kind: OutputKind
     path: str
     pins: tuple[str, ...]
     checked_in: bool = False
@@ -133,7 +133,7 @@ class Image:
 
 @dataclass(frozen=True)
 class LockStatus:
-    """A pin held against its lock. `locked` is None if nothing may be derived from that lock."""
+    """A pin checked against its lock. `locked` is None if nothing may be derived from that lock."""
 
     pin: Pin
     locked: Locked | None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.versions import Wanted
-from pants_flashinfer.core.model import facts
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.model.project import Pin
 
@@ -27,7 +26,8 @@ def generated_requirements(pin: Pin, wanted: Wanted) -> dict[str, str]:
     if wanted.ref:
         return {package: f"{named} @ {git_url(pin.family, wanted)}"}
     requirements = {}
-    suffixed = list(filter(facts.carries_cuda_suffix, pin.companions)) or [package]
+    built_for_cuda = list(filter(pin.family.may_have_suffix, pin.companions))
+    suffixed = built_for_cuda if built_for_cuda and pin.family.cuda_builds else [package]
     for member in package, *pin.companions:
         specifier = str(wanted.specifier)
         if wanted.version and member not in suffixed:

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
 from pants_flashinfer.core.base.source import Source, Text, Unreadable
-from pants_flashinfer.core.sites import liveness, readers, reasons
+from pants_flashinfer.core.sites import file_formats, reasons
 from pants_flashinfer.core.sites.in_view import Lookout, Spans, turned_off_check
-from pants_flashinfer.core.sites.meaning import digests
+from pants_flashinfer.core.sites.meaning import digests, liveness
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import (
     SITE_KINDS,
@@ -49,7 +49,7 @@ class Reading:
         self._text = Text(source.text)
         self._names = names.within(source.text)
         self._lookout = Lookout(source, self._names, sought, locked)
-        self._format = readers.format_of(path, self._text)
+        self._format = file_formats.format_of(path, self._text)
         self._unreadable: Unreadable | None = None
 
     @property
@@ -58,9 +58,9 @@ class Reading:
 
     def is_worth_reading(self) -> bool:
         """Most code that names the package only calls it, and parsing all of that is slow."""
-        if self._format.read not in (readers.PYTHON.read, readers.UNKNOWN.read):
+        if self._format.read not in (file_formats.PYTHON.read, file_formats.UNKNOWN.read):
             return True
-        if readers.read_version_file(self._path, self._text, self._names):
+        if file_formats.read_version_file(self._path, self._text, self._names):
             return True
         text = self._text.value
         if "# /// script" in text or any(self._turned_off_checks()):
@@ -108,7 +108,7 @@ class Reading:
     def _statements(self) -> list[Statement]:
         if reason := liveness.why_not_live(self._path):
             return [not_live(self._text, reason)]
-        if found := readers.read_version_file(self._path, self._text, self._names):
+        if found := file_formats.read_version_file(self._path, self._text, self._names):
             return found
         try:
             found = list(self._format.read(self._text, self._names))

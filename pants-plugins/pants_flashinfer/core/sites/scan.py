@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import Finding, Place, error
 from pants_flashinfer.core.base.source import CONFLICT, Source
-from pants_flashinfer.core.sites import liveness, patterns, reasons
+from pants_flashinfer.core.sites import patterns, reasons
 from pants_flashinfer.core.sites.markers import IGNORE, Marker, markers
+from pants_flashinfer.core.sites.meaning import liveness
 from pants_flashinfer.core.sites.overrides import Claim, Claims
 from pants_flashinfer.core.sites.query import Constraint, Follow, Query
 from pants_flashinfer.core.sites.reading import Reading

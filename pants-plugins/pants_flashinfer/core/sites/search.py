@@ -12,8 +12,8 @@ from typing import BinaryIO
 
 from pants_flashinfer.core.base.findings import Place, error
 from pants_flashinfer.core.base.source import Text
-from pants_flashinfer.core.sites import readers, reasons
-from pants_flashinfer.core.sites.liveness import why_not_live
+from pants_flashinfer.core.sites import file_formats, reasons
+from pants_flashinfer.core.sites.meaning.liveness import why_not_live
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import Scan, is_binary, scan
 from pants_flashinfer.core.sites.statement import Kind
@@ -156,4 +156,4 @@ class _Searcher:
 
 
 def _has_reader(path: str) -> bool:
-    return readers.format_of(path, Text("")) is not readers.UNKNOWN
+    return file_formats.format_of(path, Text("")) is not file_formats.UNKNOWN

@@ -88,8 +88,8 @@ class Names:
         self.needles = {root for root in roots if not any(r != root and r in root for r in roots)}
         self.upstream = repository_key(family.repository)
         # Variables that one file uses for this version: for certain, and perhaps.
-        self._local: frozenset[str] = frozenset()
-        self._perhaps_local: frozenset[str] = frozenset()
+        self.local: frozenset[str] = frozenset()
+        self.perhaps_local: frozenset[str] = frozenset()
         self._known_role = lru_cache(maxsize=8192)(self._role)
         self._known_subject = lru_cache(maxsize=8192)(self._subject)
 
@@ -104,10 +104,10 @@ class Names:
         if not perhaps:
             return self
         names = copy.copy(self)
-        names._perhaps_local = frozenset(sorted(perhaps)[:_MOST_LOCAL_VARIABLES])
-        names._local = frozenset(
+        names.perhaps_local = frozenset(sorted(perhaps)[:_MOST_LOCAL_VARIABLES])
+        names.local = frozenset(
             variable
-            for variable in names._perhaps_local & ours - theirs
+            for variable in names.perhaps_local & ours - theirs
             if vocabulary.DOUBTFUL.isdisjoint(words(variable))
             and len(re.findall(rf"""\b{variable}[ :?=]{{1,4}}["']?v?\d""", text)) <= 1
         )
@@ -131,7 +131,7 @@ class Names:
 
     def mentioned_in(self, text: str) -> bool:
         """Whether `text` names the package, or a variable that has its version."""
-        return any(self.mentions(text)) or any(name in text for name in self._local)
+        return any(self.mentions(text)) or any(name in text for name in self.local)
 
     def member(self, name: str) -> str:
         """The family member that a distribution name means, or nothing."""
@@ -153,19 +153,19 @@ class Names:
         return "://" in url and len(labels) > 1 and _squashed(labels[-2]) in self._spellings
 
     def role(self, name: str) -> Role | None:
-        return self._known_role(name) or (Role.VERSION if name in self._local else None)
+        return self._known_role(name) or (Role.VERSION if name in self.local else None)
 
     def subject(self, name: str) -> Subject:
-        if name in self._local:
+        if name in self.local:
             return Subject.OURS
         subject = self._known_subject(name)
-        if name in self._perhaps_local and subject not in (Subject.OURS, Subject.ANOTHER_RELEASE):
+        if name in self.perhaps_local and subject not in (Subject.OURS, Subject.ANOTHER_RELEASE):
             return Subject.PERHAPS_OURS
         return subject
 
     def is_local(self, variable: str) -> bool:
         """Whether this file puts the variable into a requirement on the package."""
-        return any(words(variable) == words(name) for name in self._perhaps_local)
+        return any(words(variable) == words(name) for name in self.perhaps_local)
 
     def is_prefixed(self, name: str) -> bool:
         """Whether a name that has a role starts with a word of unknown meaning."""

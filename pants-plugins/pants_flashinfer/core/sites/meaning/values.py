@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.base.versions import (
     COMMIT,
-    CUDA_TAG,
     NIGHTLY_TAG,
     VERSION,
     is_commit,
@@ -17,6 +16,7 @@ from pants_flashinfer.core.base.versions import (
     split_git_url,
     split_requirement,
 )
+from pants_flashinfer.core.model.cuda import CUDA_TAG
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning.names import STATES_VERSION, Names, Role
 from pants_flashinfer.core.sites.meaning.vocabulary import words

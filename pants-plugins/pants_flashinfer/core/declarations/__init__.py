@@ -1,0 +1,1 @@
+"""Turns the plain values of targets and options into a validated `Project`."""

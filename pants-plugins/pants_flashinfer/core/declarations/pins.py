@@ -1,0 +1,105 @@
+"""`flashinfer_pin` and `package_pin`."""
+
+from __future__ import annotations
+
+import re
+
+from packaging.utils import canonicalize_name
+
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.versions import Wanted, is_version_text
+from pants_flashinfer.core.declarations.settings import Settings
+from pants_flashinfer.core.declarations.target import DeclaredTarget
+from pants_flashinfer.core.locks.bans import parse_ban
+from pants_flashinfer.core.locks.platforms import parse_platform
+from pants_flashinfer.core.model.family import Family
+from pants_flashinfer.core.model.flashinfer import FLASHINFER
+from pants_flashinfer.core.model.project import Pin
+from pants_flashinfer.core.model.requirements import git_url
+from pants_flashinfer.core.sites.patterns import compile_pattern
+
+_PLAIN_NAME = re.compile(r"[A-Za-z]([A-Za-z0-9._-]*[A-Za-z0-9])?")
+
+
+def make_pin(target: DeclaredTarget, settings: Settings) -> Pin:
+    family = family_of(target)
+    resolve = target.fields.get("resolve") or settings.default_resolve
+    with target.checking("resolve"):
+        if resolve not in settings.resolves:
+            known = ", ".join(settings.resolves)
+            raise PinError(f"`{resolve}` is not in `[python].resolves`. Choose from {known}")
+    _check_rules(target)
+    return Pin(
+        address=target.address,
+        place=target.place,
+        family=family,
+        resolve=resolve,
+        lock_path=settings.lock_path(resolve),
+        in_default_resolve=resolve == settings.default_resolve,
+        version=_version(target, family),
+        extras=_names(target, "extras"),
+        companions=_companions(target, family),
+        exclude=target.strings("exclude"),
+        follow=target.pairs("follow"),
+        keep=target.pairs("keep"),
+        platforms=target.strings("platforms"),
+        banned=tuple((target.fields.get("banned") or {}).items()),
+    )
+
+
+def family_of(target: DeclaredTarget) -> Family:
+    if target.alias == "flashinfer_pin":
+        return FLASHINFER
+    [package] = _names(target, "package")
+    if canonicalize_name(package) == FLASHINFER.package:
+        return FLASHINFER
+    repository = target.fields.get("repository") or ""
+    companions, aliases = _names(target, "companions"), _names(target, "aliases")
+    return Family.of_package(package, companions, aliases, repository)
+
+
+def _names(target: DeclaredTarget, field_name: str) -> tuple[str, ...]:
+    names = target.strings(field_name)
+    with target.checking(field_name):
+        for name in names:
+            if not _PLAIN_NAME.fullmatch(name):
+                raise PinError(f"`{name}` is not a plain name, such as apache-tvm-ffi")
+    return names
+
+
+def _version(target: DeclaredTarget, family: Family) -> Wanted | None:
+    text = target.fields.get("version")
+    if text is None:
+        return None
+    with target.checking("version"):
+        wanted = Wanted.parse(text)
+        if wanted.ref:
+            git_url(family, wanted)
+    return wanted
+
+
+def _companions(target: DeclaredTarget, family: Family) -> tuple[str, ...]:
+    names = _names(target, "companions")
+    with target.checking("companions"):
+        for name in names:
+            if not family.has(name):
+                known = ", ".join(family.companions)
+                raise PinError(f"`{name}` is not a companion. Choose from {known}")
+    normalized = dict.fromkeys(map(canonicalize_name, names))
+    return tuple(name for name in normalized if name != family.package)
+
+
+def _check_rules(target: DeclaredTarget) -> None:
+    with target.checking("follow"):
+        for _, pattern in target.pairs("follow"):
+            compile_pattern(pattern)
+    with target.checking("keep"):
+        for _, version in target.pairs("keep"):
+            if not is_version_text(version):
+                raise PinError(f"`{version}` is not a version, a commit or a range")
+    with target.checking("platforms"):
+        for platform in target.strings("platforms"):
+            parse_platform(platform)
+    with target.checking("banned"):
+        for rule in target.fields.get("banned") or ():
+            parse_ban(rule)
