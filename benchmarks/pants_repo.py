@@ -35,7 +35,7 @@ class PantsRepo:
         self.root = root
         (root / "pants.toml").write_text(
             f'[GLOBAL]\npants_version = "{VERSION}"\n'
-            'plugins = ["markdown-it-py", "tomlkit"]\n'
+            'plugins = ["markdown-it-py", "tomli", "tomlkit", "uv"]\n'
             f'pythonpath = ["{CHECKOUT}/pants-plugins"]\n'
             'backend_packages = ["pants.backend.python", "pants_flashinfer"]\n'
             "[anonymous-telemetry]\nenabled = false\n"

@@ -53,10 +53,15 @@ from pants.engine.target import (
 
 @dataclass(frozen=True)
 class LockOptions:
-    """Stands in for `[generate-lockfiles]`. With `sync`, uv starts from the lock on disk."""
+    """Stands in for `[generate-lockfiles]`. With `sync`, the resolver starts from the old lock."""
 
     custom_command: str | None
-    sync: bool
+    sync: bool = False
+
+
+CAN_SYNC = _RELEASE >= (2, 32)
+# In 2.32, uv never sees the old lock.
+UV_IS_READY = _RELEASE >= (2, 33)
 
 
 if _RELEASE < (2, 30):
@@ -138,7 +143,7 @@ else:
         async def generate_lock(request: Any, options: LockOptions) -> GenerateLockfileResult:
             if isinstance(request, lockfile.GenerateUvLockfile):
                 return await lockfile.generate_uv_lockfile(request, options, **implicitly())
-            return await lockfile.generate_pex_lockfile(request, **implicitly())
+            return await lockfile.generate_pex_lockfile(request, options, **implicitly())
 
 
 def is_uv(request: Any) -> bool:
@@ -159,7 +164,8 @@ def raw_option(subsystem: Any, name: str) -> Any:
 
 
 def is_set(subsystem: Any, name: str) -> bool:
-    return not subsystem.options.is_default(name)
+    """Whether this Pants has the option, and the user has given it a value."""
+    return hasattr(subsystem.options, name) and not subsystem.options.is_default(name)
 
 
 def declared_at(target: Target) -> tuple[str, int] | None:

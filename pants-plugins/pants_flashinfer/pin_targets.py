@@ -6,6 +6,7 @@ from pants.engine.target import (
     COMMON_TARGET_FIELDS,
     DictStringToStringField,
     DictStringToStringSequenceField,
+    Field,
     StringField,
     Target,
     TargetGenerator,
@@ -37,6 +38,30 @@ class PinResolveField(StringField):
         The resolve whose lockfile decides the version. The default is `[python].default_resolve`.
 
         Example: `resolve="cu130"`.
+        """
+    )
+
+
+class PinLockfileField(StringField):
+    alias = "lockfile"
+    help = help_text(
+        """
+        The project's own `uv.lock`, relative to the BUILD file, in place of a resolve. The
+        `pyproject.toml` beside it then has the constraint, and `pants pin --to` has uv relock.
+
+        Example: `lockfile="uv.lock"`.
+        """
+    )
+
+
+class PinExtraField(StringField):
+    alias = "extra"
+    help = help_text(
+        """
+        With `lockfile`: the project's extra or dependency group whose version counts, where they
+        conflict and the lock has several.
+
+        Example: `lockfile="uv.lock", extra="vllm"`.
         """
     )
 
@@ -160,7 +185,8 @@ class PinRepositoryField(StringField):
 _PIN_FIELDS = (
     *COMMON_TARGET_FIELDS,
     PinVersionField,
-    PinResolveField,
+    PinLockfileField,
+    PinExtraField,
     PinCompanionsField,
     PinExtrasField,
     PinExcludeField,
@@ -173,7 +199,8 @@ _PIN_FIELDS = (
 
 class PinTargetGenerator(TargetGenerator):
     copied_fields = COMMON_TARGET_FIELDS
-    moved_fields = ()
+    # Only a moved field can be parametrized.
+    moved_fields = (PinResolveField,)
 
 
 class FlashInferPinTargetGenerator(PinTargetGenerator):
@@ -209,9 +236,17 @@ class PackagePinTargetGenerator(PinTargetGenerator):
     )
 
 
+class ResolvedPinField(Field):
+    """Carries the core's `Pin`, one for each resolve of a parametrized target."""
+
+    alias = "_resolved_pin"
+    default = None
+    help = "Not for use in BUILD files."
+
+
 class PinCheckTarget(Target):
     """`check` sees generated targets and never their generator, so each pin generates this."""
 
     alias = "_pin_check"
-    core_fields = (*COMMON_TARGET_FIELDS, PinField)
+    core_fields = (*COMMON_TARGET_FIELDS, PinField, ResolvedPinField)
     help = "Stands for a pin in `pants check`."

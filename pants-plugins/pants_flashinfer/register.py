@@ -9,11 +9,18 @@ from typing import Any
 from pants_flashinfer import compat  # noqa: F401
 from pants_flashinfer.file_targets import PinEnvFileTarget, PinPythonModuleTarget, PinTemplateTarget
 from pants_flashinfer.pin_targets import FlashInferPinTargetGenerator, PackagePinTargetGenerator
-from pants_flashinfer.rules import check, codegen, goal, load_project, pins
+from pants_flashinfer.rules import bump, check, codegen, goal, load_project, pins
 
 
 def rules() -> Iterable[Any]:
-    return (*check.rules(), *codegen.rules(), *goal.rules(), *pins.rules(), *load_project.rules())
+    return (
+        *bump.rules(),
+        *check.rules(),
+        *codegen.rules(),
+        *goal.rules(),
+        *pins.rules(),
+        *load_project.rules(),
+    )
 
 
 def target_types() -> Iterable[type]:

@@ -30,9 +30,21 @@ class PinSubsystem(GoalSubsystem):
         metavar="<version>",
         help="First edit the constraint to this version, commit or git URL, and relock.",
     )
+    also = StrListOption(
+        metavar="<name>[==<version>]",
+        help=help_text(
+            """
+            Move another package in the same bump, with all its sites, whether or not it has a pin.
+            With no version, it moves as little as resolves.
+            """
+        ),
+    )
     init = BoolOption(
         default=False,
-        help="Adopt this repository: write a `flashinfer_pin` at the version that it states.",
+        help="Adopt this repository: write a pin at the version that it states.",
+    )
+    package = StrOption(
+        default=None, metavar="<name>", help="With `--init`, adopt this package and not FlashInfer."
     )
     keep = StrListOption(
         metavar="<glob>",
@@ -51,3 +63,13 @@ class PinSubsystem(GoalSubsystem):
     dry_run = BoolOption(default=False, help="Print the diff, and write nothing.")
     list = BoolOption(default=False, help="List every site, and write nothing.")
     format = EnumOption(default=Format.text, help="How to print the list or the summary.")
+
+
+class TrailingOptions:
+    """Pants takes a flag that follows a target's address for a global one."""
+
+    also = StrListOption(
+        metavar="<name>[==<version>]",
+        advanced=True,
+        help="The same as `[pin].also`, as in `pin --to=2.10.0 //:torch --also=torchvision`.",
+    )

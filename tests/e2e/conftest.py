@@ -33,7 +33,9 @@ def index(tmp_path_factory):
     # With no index, Pex finds its own tools here. pip's is the one that `latest` means to Pex.
     from pex.pip.version import PipVersion
 
-    plugins = "tomlkit", "markdown-it-py==3.0.0"
+    # The plugin's own requirements, as wheels that suit every Pants's Python.
+    tools.pip("download", "--dest", folder, "--only-binary=:all:", "--platform=any", "tomli")
+    plugins = "markdown-it-py==3.0.0", "tomlkit", "uv"
     tools.pip("download", "--dest", folder, *PipVersion.LATEST.requirements, *plugins)
     return folder
 
@@ -44,7 +46,7 @@ def base_config(index):
     return f"""\
 [GLOBAL]
 pythonpath = ["{CHECKOUT}/pants-plugins"]
-plugins = ["markdown-it-py", "tomlkit"]
+plugins = ["markdown-it-py", "tomli", "tomlkit", "uv"]
 backend_packages = ["pants.backend.python", "pants_flashinfer", "pants_flashinfer.docker"]
 
 [python-repos]

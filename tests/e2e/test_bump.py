@@ -59,6 +59,7 @@ def test_nightlies_post_releases_and_downgrades(pinned):
     [
         ("0.6.99", ["flashinfer-python 0.6.99 is not published"]),
         ("0.6.14", ["flashinfer-cubin 0.6.14 is not published", "https://flashinfer.ai/whl"]),
+        ("git+https://hunter2@example.invalid/f.git@1a2b3c4", ["has credentials in it"]),
         (">=0.6", ["not the range"]),
         ("newest", ["is not a version"]),
     ],

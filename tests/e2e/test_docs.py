@@ -22,12 +22,11 @@ def test_adopting_without_pants(fresh, wheel, index):
         manifest = f'[project]\ndependencies = ["flashinfer_python=={version}"]\n'
         fresh.write({"python/pyproject.toml": manifest, "python/engine.py": ENGINE.format(version)})
         commit(fresh.root)
-    smallest, in_pants, indexes = snippets("docs/adopting.md", "toml")
+    smallest, in_pants, _ = snippets("docs/adopting.md", "toml")
     assert smallest in snippets("README.md", "toml")
     assert (
         tomlkit.parse(in_pants)["GLOBAL"]["plugins"] == tomlkit.parse(smallest)["GLOBAL"]["plugins"]
     )
-    assert tomlkit.parse(indexes)["python-repos"]["indexes"]["add"]
     config = re.sub(r'git\+[^"]+', wheel.as_uri(), smallest).replace("2.33.0", VERSION)
     config += f'[python-repos]\nfind_links = ["{index.as_uri()}"]\n'
     bazel = 'load("@rules_cc//cc:defs.bzl", "cc_library")\ncc_library(name = "kernels")\n'
@@ -40,7 +39,10 @@ def test_adopting_without_pants(fresh, wheel, index):
         fresh.ok(*shlex.split(line.replace("0.6.12", "9.9.2"))[1:])
     after = fresh.files()
     assert fresh.read("python/engine.py") == ENGINE.format("9.9.2")
-    assert {p for p in after.keys() - before.keys() if "lock" not in p} == {"BUILD.pants"}
+    assert {p for p in after.keys() - before.keys() if "lock" not in p} == {
+        "BUILD.pants",
+        ".gitignore",
+    }
     assert "already the pin" in fresh.ok("pin", "--init").stdout
     assert fresh.files() == after
 

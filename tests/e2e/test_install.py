@@ -59,7 +59,9 @@ def test_the_wheel_is_pure_and_leaves_pants_to_pants(wheel):
     assert [line.removeprefix("Requires-Dist: ") for line in requires] == [
         "markdown-it-py>=3",
         "packaging>=21.3",
+        'tomli>=2; python_version < "3.11"',
         "tomlkit>=0.12",
+        "uv>=0.9",
     ]
 
 

@@ -2,21 +2,23 @@
 
 import ast
 import json
+import os
 
 from pants_flashinfer.core.base.findings import Place
 from pants_flashinfer.core.base.versions import Wanted
+from pants_flashinfer.core.bump.completion import plan_bump
 from pants_flashinfer.core.bump.constraint_edits import move_constraint
 from pants_flashinfer.core.bump.keep import plan_keep
-from pants_flashinfer.core.bump.plan import Relocked, plan_bump
+from pants_flashinfer.core.bump.preparation import Bump
 from pants_flashinfer.core.check.explanation import explain
-from pants_flashinfer.core.declarations.assembly import Declarations, assemble
+from pants_flashinfer.core.declarations.assembly import Declarations, assemble_from_disk
 from pants_flashinfer.core.declarations.pins import make_pin
 from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.declarations.target import DeclaredTarget
-from pants_flashinfer.core.locks.reading import read_lock
 from pants_flashinfer.core.model.project import DeclaredRequirement
 from pants_flashinfer.core.model.requirements import generated_requirements
-from pants_flashinfer.core.workspace.files import Change, read
+from pants_flashinfer.core.resolving.uv import Uv
+from pants_flashinfer.core.workspace.files import Change
 from pants_flashinfer.core.workspace.writing import write_all
 from support import projects
 
@@ -48,27 +50,21 @@ class Pinned:
         target = DeclaredTarget("flashinfer_pin", "//:flashinfer", Place("BUILD"), fields)
         return make_pin(target, self._settings)
 
-    def _lock(self):
-        return read_lock(LOCK, {LOCK: (self.root / LOCK).read_bytes()})
-
     @property
     def project(self):
         pin = self._pin()
         texts = generated_requirements(pin, pin.version).values()
         declared = [DeclaredRequirement(text, "default", Place("BUILD"), "pin") for text in texts]
-        declarations = Declarations(self._settings, [pin], declared)
-        files = {path: read(str(self.root), path) for path in declarations.paths_to_read()}
-        return assemble(declarations, {path: data for path, data in files.items() if data})
+        return assemble_from_disk(Declarations(self._settings, [pin], declared))
 
     def read(self, path):
         return (self.root / path).read_bytes().decode(errors="surrogateescape")
 
     def bump(self, to):
-        project, lock, wanted = self.project, self._lock(), Wanted.parse(to)
-        constraint = move_constraint(project, project.pins[0], wanted, lock)
+        project = self.project
+        constraint = move_constraint(project, project.pins[0], Wanted.parse(to))
         change = Change(LOCK, (self.root / LOCK).read_bytes(), lock_of(constraint.pin))
-        relocked = Relocked(LOCK, lock, [change])
-        plan = plan_bump(project, wanted, [constraint], [relocked], {LOCK: lock})
+        plan = plan_bump(Bump(project, [constraint]), [[change]], Uv(os.environ))
         write_all(str(self.root), plan.changes)
         return plan
 

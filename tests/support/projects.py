@@ -14,6 +14,7 @@ from pants_flashinfer.core.model.lock import Lock, Package
 from pants_flashinfer.core.model.project import Locked, LockStatus, Pin, Project
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import Scan, scan
+from pants_flashinfer.core.workspace.git import Git
 from pants_flashinfer.core.workspace.listing import list_files
 from pants_flashinfer.core.workspace.writing import write_all
 
@@ -102,7 +103,7 @@ def scanned(path, content, at="0.6.1"):
 
 def copy_checkout(source, destination):
     """What a fresh clone would hold, uncommitted work included."""
-    for path in list_files(str(source), ()):
+    for path in list_files(Git(str(source)), ()):
         if (source / path).is_file():
             (destination / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source / path, destination / path)

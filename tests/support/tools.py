@@ -7,7 +7,9 @@ import sys
 import tarfile
 from importlib import metadata
 
-from support.pants import RESOLVER
+from packaging.version import Version
+
+from support.pants import RESOLVER, VERSION
 
 _PLATFORMS = "linux_x86_64", "linux_arm64", "macos_arm64"
 
@@ -34,7 +36,7 @@ def environment(folder):
     pack = "--no-index", "--find-links", folder, "pex", "-c", "pex", "-o", folder / "pex"
     subprocess.run([sys.executable, "-m", "pex", *map(str, pack)], check=True)
     options = _options("PEX_CLI", f"v{version}", folder / "pex")
-    if RESOLVER == "uv":
+    if Version(VERSION) >= Version("2.32"):
         from uv import find_uv_bin
 
         cpu = platform.machine().replace("arm64", "aarch64")
@@ -42,6 +44,6 @@ def environment(folder):
         with tarfile.open(folder / "uv.tar.gz", "w:gz", compresslevel=1) as archive:
             archive.add(find_uv_bin(), f"uv-{cpu}-{system}/uv")
         options |= _options("UV", metadata.version("uv"), folder / "uv.tar.gz")
-        options["PANTS_PYTHON_RESOLVER"] = "uv"
+        options["PANTS_PYTHON_RESOLVER"] = RESOLVER
         options["PANTS_UV_EXTRA_ENV_VARS"] = "+['SSL_CERT_FILE']"
     return options

@@ -1,5 +1,6 @@
 """Tiny stand-in wheels, so that real resolvers have something quick to lock."""
 
+import re
 import zipfile
 
 
@@ -7,6 +8,9 @@ def build(folder, name, version, requires=(), tag="py3-none-any"):
     stem = f"{name.replace('-', '_')}-{version}"
     module = "flashinfer" if name == "flashinfer-python" else name.replace("-", "_")
     metadata = [f"Name: {name}", f"Version: {version}", *(f"Requires-Dist: {r}" for r in requires)]
+    metadata += [
+        f"Provides-Extra: {e}" for e in set(re.findall(r"extra == '(\w+)'", str(requires)))
+    ]
     files = {
         f"{module}/__init__.py": f'__version__ = "{version}"\n',
         f"{stem}.dist-info/METADATA": "\n".join(["Metadata-Version: 2.1", *metadata, ""]),
@@ -40,6 +44,25 @@ def build_index(folder):
     for name in "einops", "tabulate", "audiokit":
         build(folder, name, "1.0")
     build(folder, "engine", "1.0", ["flashinfer-python==0.6.4"])
+    build_coupled(folder)
+
+
+def build_coupled(folder):
+    """Releases 8.0 and 8.1, which need different versions of what projects pin beside them."""
+    for version, dsl in ("8.0.0", ">=1,<2"), ("8.1.0", ">=2"):
+        extra = f"cudalib{dsl}; extra == 'cu13'"
+        build(folder, "flashinfer-python", version, [f"dsl{dsl}", "tensors", extra])
+    for version in "1.0.0", "2.0.0", "2.1.0", "3.0.0":
+        build(folder, "dsl", version, [f"dsl-libs=={version}"])
+        build(folder, "dsl-libs", version)
+        build(folder, "cudalib", version)
+    for minor in range(4):
+        build(folder, "tensors", f"2.{minor}.0")
+        build(folder, "vision", f"0.{minor}.0", [f"tensors==2.{minor}.0"])
+    build(folder, "vision", "0.2.1", ["tensors==2.2.0"])
+    build(folder, "server", "0.1.0")
+    build(folder, "server", "1.0.0", ["flashinfer-python==8.0.0"])
+    build(folder, "server", "2.0.0", ["flashinfer-python==8.1.0"])
 
 
 # A build backend with no requirements, so that a git commit can be locked with no index.

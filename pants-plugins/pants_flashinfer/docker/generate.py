@@ -10,6 +10,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from pants.backend.docker.subsystems.docker_options import DockerOptions
@@ -35,8 +36,9 @@ from pants_flashinfer.core.declarations.images import (
 )
 from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.generate.images import default_tag
+from pants_flashinfer.core.locks.reading import lock_of
 from pants_flashinfer.core.locks.trust import locked_as_is
-from pants_flashinfer.core.model.project import BuildArg, Image, Locked
+from pants_flashinfer.core.model.project import BuildArg, Image, Locked, Pin
 from pants_flashinfer.docker.target_types import (
     PinDockerfilesTarget,
     PinDockerImagesTargetGenerator,
@@ -47,12 +49,21 @@ from pants_flashinfer.fields import (
     invalid_fields,
     pin_addresses,
 )
-from pants_flashinfer.pin_targets import PinTargetGenerator
-from pants_flashinfer.rules.load_project import lock_at, pin_of, read_files
+from pants_flashinfer.rules.load_project import declared_pins, lock_files, read_files
 
 
 class GenerateFromPinDockerImagesRequest(GenerateTargetsRequest):
     generate_from = PinDockerImagesTargetGenerator
+
+
+async def _pin_at(address: Address, origin: str, default_resolve: str) -> Pin | None:
+    """A parametrized pin's plain address means the default resolve's pin."""
+    own = address.create_generated("_check")
+    for candidate in own, own.parametrize({"resolve": default_resolve}):
+        # Pants has several errors for an address that is not there. `check` will report it.
+        with suppress(Exception):
+            return declared_pins([await compat.target_at(candidate, origin)])[0]
+    return None
 
 
 async def _locked(generator: Target, settings: Settings) -> list[Locked]:
@@ -62,12 +73,10 @@ async def _locked(generator: Target, settings: Settings) -> list[Locked]:
         # Asking for the generator itself would be a cycle. `check` reports that it is not a pin.
         if address.maybe_convert_to_target_generator() == generator.address:
             return []
-        target = await compat.target_at(address, f"the `pin` field of {generator.address}")
-        if not isinstance(target, PinTargetGenerator):
-            return []
-        pin = pin_of(target, settings)
-        locked = locked_as_is(pin, await lock_at(pin.lock_path))
-        if locked is None:
+        origin = f"the `pin` field of {generator.address}"
+        pin = await _pin_at(address, origin, settings.default_resolve)
+        locked = pin and locked_as_is(pin, lock_of(pin, await lock_files(pin.lock_path)))
+        if not locked:
             return []
         pins.append(locked)
     return pins

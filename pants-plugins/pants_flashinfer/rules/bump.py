@@ -2,32 +2,83 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+from packaging.version import Version
+from pants.backend.python.subsystems.repos import PythonRepos
+from pants.backend.python.subsystems.setup import PythonSetup
+from pants.core.goals.generate_lockfiles import GenerateLockfilesSubsystem
+from pants.engine.env_vars import CompleteEnvironmentVars
+from pants.engine.rules import collect_rules, rule
+from pants.option.global_options import GlobalOptions
+from pants.util.frozendict import FrozenDict
+
+from pants_flashinfer import compat
 from pants_flashinfer.core.base.versions import Wanted
-from pants_flashinfer.core.bump.constraint_edits import move_constraint
-from pants_flashinfer.core.bump.plan import Plan, plan_bump
-from pants_flashinfer.core.bump.selection import pins_to_bump
-from pants_flashinfer.core.model.project import Project
-from pants_flashinfer.rules.load_project import lock_at
-from pants_flashinfer.rules.relock import relock
+from pants_flashinfer.core.bump.completion import plan_bump
+from pants_flashinfer.core.bump.conflicts import Resolvers
+from pants_flashinfer.core.bump.plan import Plan
+from pants_flashinfer.core.bump.preparation import prepare_bump
+from pants_flashinfer.core.model.project import Pin, Project
+from pants_flashinfer.core.resolving.trial import Sources, oldest_python
+from pants_flashinfer.core.resolving.uv import Uv
+from pants_flashinfer.rules.relock import lock_request, relock
+
+
+@dataclass(frozen=True)
+class Locking:
+    """The options that say how packages are resolved."""
+
+    uv: Uv
+    python_setup: PythonSetup
+    repos: PythonRepos
+    options: compat.LockOptions
+
+
+@rule
+async def find_locking(
+    python_setup: PythonSetup,
+    repos: PythonRepos,
+    lock_options: GenerateLockfilesSubsystem,
+    global_options: GlobalOptions,
+    environment: CompleteEnvironmentVars,
+) -> Locking:
+    certificates = global_options.ca_certs_path
+    own = {"SSL_CERT_FILE": certificates} if certificates else {}
+    uv = Uv(FrozenDict({**environment, **own}))
+    return Locking(uv, python_setup, repos, compat.LockOptions(lock_options.custom_command))
+
+
+async def resolvers_for(pins: Iterable[Pin], locking: Locking) -> Resolvers:
+    cutoffs = compat.raw_option(locking.python_setup, "resolves_to_uploaded_prior_to")
+    sources = {}
+    for resolve in {pin.resolve for pin in pins if not pin.is_uv_project}:
+        request = await lock_request(resolve)
+        sources[resolve] = Sources(
+            indexes=tuple(locking.repos.indexes),
+            find_links=(*locking.repos.find_links, *getattr(request, "find_links", ())),
+            python=oldest_python(map(str, request.interpreter_constraints)),
+            uploaded_before=cutoffs.get(resolve, cutoffs.get("__default__", "")),
+        )
+    return Resolvers(locking.uv, sources)
 
 
 async def bump(
     project: Project,
-    selected: Collection[str],
-    is_everything: bool,
+    pins: Sequence[Pin],
     wanted: Wanted,
-    custom_command: str | None,
+    also: Mapping[str, Version | None],
+    locking: Locking,
 ) -> Plan:
-    locks = {}
-    for pin in project.pins:
-        locks[pin.lock_path] = await lock_at(pin.lock_path)
-    pins = pins_to_bump(project, selected, is_everything)
-    new_constraints = [move_constraint(project, pin, wanted, locks[pin.lock_path]) for pin in pins]
+    resolvers = await resolvers_for(project.pins, locking)
+    prepared = prepare_bump(project, pins, wanted, also, resolvers)
     relocked = []
-    for path in dict.fromkeys(pin.lock_path for pin in pins):
-        together = [each for each in new_constraints if each.pin.lock_path == path]
-        if any(each.edits or each.pin.address not in project.locked for each in together):
-            relocked.append(await relock(project.root, together, locks[path], custom_command))
-    return plan_bump(project, wanted, new_constraints, relocked, locks)
+    for job in prepared.jobs():
+        relocked.append(await relock(prepared, job, resolvers, locking.options))
+    return plan_bump(prepared, relocked, locking.uv)
+
+
+def rules() -> Iterable[Any]:
+    return collect_rules()

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pants.core.goals.check import CheckRequest, CheckResult, CheckResults
@@ -14,11 +14,10 @@ from pants.engine.unions import UnionRule
 from pants.util.logging import LogLevel
 
 from pants_flashinfer import compat
-from pants_flashinfer.core.base.findings import Finding, printable
-from pants_flashinfer.core.check.judge import judge_project
-from pants_flashinfer.core.check.ownership import find_sites
+from pants_flashinfer.core.base.findings import PinError, printable
 from pants_flashinfer.core.model.project import Project
-from pants_flashinfer.core.report.sites import what_was_checked
+from pants_flashinfer.core.report.output import as_text, findings_text
+from pants_flashinfer.core.report.sites import check_report
 from pants_flashinfer.fields import pins_of
 
 
@@ -45,11 +44,6 @@ class CheckPinsRequest(CheckRequest):
     tool_id = tool_name
 
 
-def github_annotations(findings: Iterable[Finding], environment: Mapping[str, str]) -> list[str]:
-    in_actions = environment.get("GITHUB_ACTIONS") == "true"
-    return [finding.annotation() for finding in findings] if in_actions else []
-
-
 @rule(desc="Check pinned versions", level=LogLevel.DEBUG)
 async def check_pins(
     request: CheckPinsRequest,
@@ -58,14 +52,17 @@ async def check_pins(
     # The search reads files that the engine does not watch, so it must run in every run.
     _: compat.RunId,
 ) -> CheckResults:
-    pins = {pin for field_set in request.field_sets for pin in field_set.pins}
-    result = judge_project(project, find_sites(project), pins)
-    findings = result.findings
-    lines = [*map(str, findings), *github_annotations(findings, environment)]
-    if not result.exit_code:
-        lines += what_was_checked(project, result.sites, pins)
-    report = CheckResult(result.exit_code, printable("\n".join(lines)), "")
-    return CheckResults([report], checker_name=request.tool_name)
+    # An address that is no pin's stays, so that the target which uses it is reported.
+    named = {pin for field_set in request.field_sets for pin in field_set.pins}
+    pins = named | project.pins_named(named)
+    project = replace(project, environment=environment)
+    try:
+        report = check_report(project, pins)
+        parts = findings_text(report.findings, project.git), as_text(report.lines, environment)
+        result = CheckResult(report.exit_code, "\n".join(filter(None, parts)), "")
+    except PinError as e:
+        result = CheckResult(1, printable(str(e)), "")
+    return CheckResults([result], checker_name=request.tool_name)
 
 
 def rules() -> Iterable[Any]:

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from pants.backend.python.subsystems.repos import PythonRepos
-from pants.backend.python.subsystems.setup import PythonSetup
 from pants.base.specs import Specs
-from pants.core.goals.generate_lockfiles import GenerateLockfilesSubsystem
 from pants.engine.console import Console
 from pants.engine.env_vars import CompleteEnvironmentVars
 from pants.engine.fs import Workspace
@@ -20,24 +17,31 @@ from pants.option.global_options import GlobalOptions
 from pants_flashinfer import compat
 from pants_flashinfer.core.base.findings import PinError, printable
 from pants_flashinfer.core.bump.keep import plan_keep
-from pants_flashinfer.core.bump.plan import plan_sync
-from pants_flashinfer.core.bump.selection import parse_destination
+from pants_flashinfer.core.bump.plan import plan_sync, refresh_uv_locks
+from pants_flashinfer.core.bump.selection import parse_also, parse_destination, pins_to_bump
 from pants_flashinfer.core.check.explanation import explain
 from pants_flashinfer.core.check.judge import judge_project
 from pants_flashinfer.core.check.ownership import find_sites
 from pants_flashinfer.core.declarations.settings import Settings
+from pants_flashinfer.core.model.flashinfer import FLASHINFER
 from pants_flashinfer.core.model.project import Project
-from pants_flashinfer.core.report.output import Report, changes_report
+from pants_flashinfer.core.report.output import (
+    Report,
+    as_json,
+    as_text,
+    changes_report,
+    findings_text,
+)
 from pants_flashinfer.core.report.plans import keep_report, plan_report
 from pants_flashinfer.core.report.sites import list_report, why_report
 from pants_flashinfer.core.workspace.files import Change, real_paths
+from pants_flashinfer.core.workspace.git import Git
 from pants_flashinfer.core.workspace.writing import write_all
 from pants_flashinfer.fields import pins_of
-from pants_flashinfer.rules.bump import bump
-from pants_flashinfer.rules.check import github_annotations
+from pants_flashinfer.rules.bump import Locking, bump
 from pants_flashinfer.rules.init import init
 from pants_flashinfer.rules.load_project import load_project
-from pants_flashinfer.subsystem import Format, PinSubsystem
+from pants_flashinfer.subsystem import Format, PinSubsystem, TrailingOptions
 
 
 class PinGoal(Goal):
@@ -51,9 +55,9 @@ async def _selected(project: Project, specs: Specs) -> set[str]:
     if not specs:
         return {pin.address for pin in project.pins}
     addresses = set(await compat.addresses_of(specs))
-    selected = {address.maybe_convert_to_target_generator().spec for address in addresses}
-    selected.update(*(pins_of(t) for t in await compat.all_targets() if t.address in addresses))
-    selected &= {pin.address for pin in project.pins}
+    named = {address.maybe_convert_to_target_generator().spec for address in addresses}
+    named.update(*(pins_of(t) for t in await compat.all_targets() if t.address in addresses))
+    selected = project.pins_named(named)
     if not selected:
         choices = ", ".join(pin.address for pin in project.pins)
         raise PinError(f"those targets have no pin. Name one of {choices}, or none for all.")
@@ -70,7 +74,7 @@ def _write(
         compat.forget_files(workspace, {*paths, *filter(None, real_paths(root, paths))})
 
 
-def _refuse_mixed_options(options: PinSubsystem) -> None:
+def _refuse_mixed_options(options: PinSubsystem, also: Sequence[str]) -> None:
     given = {
         "--list": options.list,
         "--why": options.why is not None,
@@ -80,6 +84,10 @@ def _refuse_mixed_options(options: PinSubsystem) -> None:
     names = [f"`{name}`" for name, is_given in given.items() if is_given]
     if len(names) > 1:
         raise PinError(f"{' and '.join(names)} do different things. Use one at a time.")
+    if options.package and not options.init:
+        raise PinError("`--package` goes with `--init`. To choose a pin, name its address.")
+    if also and (options.to is None or options.init):
+        raise PinError("`--also` goes with `--to`.")
 
 
 async def _run(
@@ -87,20 +95,20 @@ async def _run(
     specs: Specs,
     workspace: Workspace,
     settings: Settings,
-    python_setup: PythonSetup,
-    repos: PythonRepos,
     global_options: GlobalOptions,
-    custom_command: str | None,
+    locking: Locking,
 ) -> Report:
-    _refuse_mixed_options(options)
+    also = [*options.also, *compat.raw_option(global_options, "also")]
+    _refuse_mixed_options(options, also)
     wanted = parse_destination(options.to)
     if options.init:
-        changes, lines = await init(wanted, settings, python_setup, repos, global_options)
+        package = options.package or FLASHINFER.package
+        changes, lines = await init(package, wanted, settings, locking, global_options)
         if not options.dry_run:
             _write(workspace, settings.root, changes)
         return changes_report(changes, lines, options.dry_run)
 
-    project = await load_project(settings)
+    project = replace(await load_project(settings), environment=locking.uv.environment)
     pins = await _selected(project, specs)
     if options.list:
         return list_report(project, judge_project(project, find_sites(project), pins).sites, pins)
@@ -113,24 +121,23 @@ async def _run(
         return keep_report(kept, options.dry_run)
     if wanted:
         is_everything = not specs or bool(specs.includes.recursive_globs)
-        plan = await bump(project, pins, is_everything, wanted, custom_command)
+        chosen = pins_to_bump(project, pins, is_everything)
+        plan = await bump(project, chosen, wanted, parse_also(also), locking)
     else:
         plan = plan_sync(project, pins)
+        refresh_uv_locks(plan, locking.uv)
     if not options.dry_run:
         _write(workspace, project.root, plan.changes, plan.leftovers)
     return plan_report(plan, options.dry_run)
 
 
-def _print(
-    console: Console, report: Report, format: Format, environment: Mapping[str, str]
-) -> None:
+def _print(console: Console, report: Report, format: Format, git: Git) -> None:
     if format is Format.json:
-        console.print_stdout(json.dumps(report.json, indent=2))
+        console.print_stdout(as_json(report.json))
     else:
-        console.print_stdout(printable("\n".join(report.lines)))
-    findings = [*map(str, report.findings), *github_annotations(report.findings, environment)]
-    if findings:
-        console.print_stderr(printable("\n".join(findings)))
+        console.print_stdout(as_text(report.lines, git.environment or {}))
+    if report.findings:
+        console.print_stderr(findings_text(report.findings, git))
 
 
 @goal_rule
@@ -140,9 +147,7 @@ async def pin(
     options: PinSubsystem,
     specs: Specs,
     settings: Settings,
-    python_setup: PythonSetup,
-    repos: PythonRepos,
-    lock_options: GenerateLockfilesSubsystem,
+    locking: Locking,
     global_options: GlobalOptions,
     environment: CompleteEnvironmentVars,
 ) -> PinGoal:
@@ -152,19 +157,17 @@ async def pin(
             specs,
             workspace,
             settings,
-            python_setup,
-            repos,
             global_options,
-            lock_options.custom_command,
+            locking,
         )
     except PinError as e:
         if options.format is Format.json:
-            console.print_stdout(json.dumps({"error": str(e), "files": []}, indent=2))
+            console.print_stdout(as_json({"error": str(e), "files": []}))
         console.print_stderr(printable(f"{console.sigil_failed()} Nothing was written.\n{e}"))
         return PinGoal(exit_code=1)
-    _print(console, report, options.format, environment)
+    _print(console, report, options.format, Git(settings.root, environment))
     return PinGoal(exit_code=report.exit_code)
 
 
 def rules() -> Iterable[Any]:
-    return collect_rules()
+    return (*collect_rules(), GlobalOptions.register_plugin_options(TrailingOptions))

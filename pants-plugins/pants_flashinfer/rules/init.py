@@ -2,73 +2,71 @@
 
 from __future__ import annotations
 
-from pants.backend.python.subsystems.repos import PythonRepos
-from pants.backend.python.subsystems.setup import PythonSetup
 from pants.backend.python.target_types import PythonRequirementsField, PythonSourceField
+from pants.engine.fs import PathGlobs
 from pants.option.global_options import GlobalOptions
 
 from pants_flashinfer import compat
-from pants_flashinfer.core.base.versions import Wanted, project_name
-from pants_flashinfer.core.declarations.pins import family_of
+from pants_flashinfer.core.base.versions import Wanted
 from pants_flashinfer.core.declarations.settings import Settings
-from pants_flashinfer.core.model.flashinfer import FLASHINFER
-from pants_flashinfer.core.model.lock import Lock
 from pants_flashinfer.core.model.project import Project
 from pants_flashinfer.core.workspace.files import Change
-from pants_flashinfer.fields import declared
-from pants_flashinfer.pin_targets import PinTargetGenerator
-from pants_flashinfer.rules.load_project import declared_requirements, lock_at
+from pants_flashinfer.rules.bump import Locking
+from pants_flashinfer.rules.load_project import declared_pins, declared_requirements
+
+_PYTHON_OPTIONS = ("interpreter_constraints", "pip_version", "resolver")
 
 
 async def init(
+    package: str,
     wanted: Wanted | None,
     settings: Settings,
-    python_setup: PythonSetup,
-    repos: PythonRepos,
+    locking: Locking,
     options: GlobalOptions,
 ) -> tuple[list[Change], list[str]]:
     """The changes, and the lines to print."""
     # Adoption runs once in a repository's life, so it stays out of every start of Pants.
-    from pants_flashinfer.core.adopt.plan import Setup, adopt, foreign_build_files
+    from pants_flashinfer.core.adopt.build_files import foreign_paths
+    from pants_flashinfer.core.adopt.choice import Setup
+    from pants_flashinfer.core.adopt.plan import adopt
 
-    project = Project(settings.root, settings.command, unsearched=settings.unsearched)
-    patterns = tuple(options.build_patterns)
+    project = Project(
+        settings.root,
+        settings.command,
+        unsearched=settings.unsearched,
+        environment=locking.uv.environment,
+    )
+    globs = [
+        *(f"**/{each}" for each in options.build_patterns),
+        *(f"!{each}" for each in options.build_ignore),
+    ]
+    seen = {file.path: file.content for file in await compat.contents_of_globs(PathGlobs(globs))}
     try:
-        targets, foreign = tuple(await compat.all_targets()), []
+        targets = tuple(await compat.all_targets())
     except Exception:
         # Pants raises many kinds of error for a file that is not its own.
-        targets, foreign = (), foreign_build_files(project, patterns)
+        targets, foreign = (), foreign_paths(project, seen, targets_load=False)
         if not foreign:
             raise
-    for target in targets:
-        if isinstance(target, PinTargetGenerator) and family_of(declared(target)).is_default:
-            return [], [f"{target.address} is already the pin. Nothing to change."]
-    names: dict[str, set[str]] = {resolve: set() for resolve in python_setup.resolves}
-    if python_setup.enable_resolves:
-        for each in declared_requirements(targets, settings):
-            names.setdefault(each.resolve, set()).add(project_name(each.text))
-        for resolve, path in python_setup.resolves.items():
-            lock = await lock_at(path)
-            if names[resolve] and isinstance(lock, Lock):
-                names[resolve].update(lock.by_name())
+    else:
+        foreign = foreign_paths(project, seen, targets_load=True)
+    python = [
+        t for t in targets if t.has_field(PythonSourceField) or t.has_field(PythonRequirementsField)
+    ]
     setup = Setup(
-        build_patterns=patterns,
-        default_resolve=python_setup.default_resolve,
-        resolves=python_setup.resolves,
-        resolves_enabled=python_setup.enable_resolves,
-        has_interpreters=compat.is_set(python_setup, "interpreter_constraints"),
-        indexes=tuple(repos.indexes),
-        has_python_targets=any(
-            t.has_field(PythonSourceField) or t.has_field(PythonRequirementsField) for t in targets
+        settings,
+        build_patterns=tuple(options.build_patterns),
+        python_options=frozenset(
+            name for name in _PYTHON_OPTIONS if compat.is_set(locking.python_setup, name)
         ),
+        repositories=(*locking.repos.indexes, *locking.repos.find_links),
+        prefers_uv=compat.UV_IS_READY,
+        has_python_targets=bool(python),
         root_target_names=frozenset(
             t.address.target_name for t in targets if not t.address.spec_path
         ),
-        foreign_build_files=foreign,
-        members_by_resolve={
-            resolve: list(filter(FLASHINFER.has, members))
-            for resolve, members in names.items()
-            if FLASHINFER.package in members
-        },
+        build_ignore=tuple(foreign),
+        pins=tuple(declared_pins(targets)),
+        requirements=tuple(declared_requirements(targets, settings)),
     )
-    return adopt(project, setup, wanted)
+    return adopt(project, setup, package, wanted)

@@ -24,18 +24,16 @@ from pants_flashinfer import compat
 from pants_flashinfer.core.base.findings import Place
 from pants_flashinfer.core.declarations.assembly import Declarations, assemble
 from pants_flashinfer.core.declarations.outputs import make_output
-from pants_flashinfer.core.declarations.pins import make_pin
 from pants_flashinfer.core.declarations.settings import Settings
-from pants_flashinfer.core.locks.reading import load_lock, metadata_path
-from pants_flashinfer.core.model.lock import Lock, UnreadableLock
+from pants_flashinfer.core.locks.reading import metadata_path
 from pants_flashinfer.core.model.project import (
     DeclaredRequirement,
     Pin,
     Project,
 )
-from pants_flashinfer.fields import declared, image_of, invalid_fields, place_of
+from pants_flashinfer.fields import declared, image_of, place_of
 from pants_flashinfer.file_targets import GeneratedFileTarget
-from pants_flashinfer.pin_targets import PinTargetGenerator
+from pants_flashinfer.pin_targets import PinCheckTarget, ResolvedPinField
 
 
 async def read_files(paths: Iterable[str]) -> dict[str, bytes]:
@@ -44,8 +42,8 @@ async def read_files(paths: Iterable[str]) -> dict[str, bytes]:
     return {file.path: file.content for file in contents}
 
 
-async def lock_at(path: str) -> Lock | UnreadableLock:
-    return load_lock(path, await read_files([path, metadata_path(path)]))
+async def lock_files(path: str) -> dict[str, bytes]:
+    return await read_files([path, metadata_path(path)])
 
 
 @rule
@@ -61,13 +59,20 @@ async def find_settings(
         constraints_files=FrozenDict(
             compat.raw_option(python_setup, "resolves_to_constraints_file")
         ),
+        overrides=FrozenDict(
+            {
+                resolve: tuple(texts)
+                for resolve, texts in compat.raw_option(
+                    python_setup, "resolves_to_overrides"
+                ).items()
+            }
+        ),
         own_folders=(options.pants_distdir, options.pants_workdir, options.pants_subprocessdir),
     )
 
 
-def pin_of(target: Target, settings: Settings) -> Pin:
-    with invalid_fields():
-        return make_pin(declared(target), settings)
+def declared_pins(targets: Iterable[Target]) -> list[Pin]:
+    return [each[ResolvedPinField].value for each in targets if isinstance(each, PinCheckTarget)]
 
 
 def declared_requirements(
@@ -78,14 +83,20 @@ def declared_requirements(
         for t in targets
         if not t.address.is_generated_target
     }
+    pins = {
+        (each.address.spec_path, each.address.target_name): each[ResolvedPinField].value
+        for each in targets
+        if isinstance(each, PinCheckTarget)
+    }
     for target in targets:
         if not target.has_fields((PythonRequirementsField, PythonRequirementResolveField)):
             continue
-        origin = generators.get((target.address.spec_path, target.address.target_name), target)
+        key = target.address.spec_path, target.address.target_name
+        origin = generators.get(key, target)
         resolve = target[PythonRequirementResolveField].value or settings.default_resolve
         for text in map(str, target[PythonRequirementsField].value):
-            if isinstance(origin, PinTargetGenerator):
-                yield DeclaredRequirement(text, resolve, place_of(origin), "pin")
+            if key in pins:
+                yield DeclaredRequirement(text, resolve, pins[key].place, "pin")
             elif origin.has_field(SingleSourceField):
                 path = posixpath.normpath(origin[SingleSourceField].file_path)
                 yield DeclaredRequirement(text, resolve, Place(path), "file")
@@ -100,7 +111,7 @@ def declared_requirements(
 
 async def load_project(settings: Settings) -> Project:
     targets = await compat.all_targets()
-    pins = [pin_of(each, settings) for each in targets if isinstance(each, PinTargetGenerator)]
+    pins = declared_pins(targets)
     declarations = Declarations(
         settings,
         pins,
@@ -108,7 +119,8 @@ async def load_project(settings: Settings) -> Project:
         outputs=[make_output(declared(t)) for t in targets if isinstance(t, GeneratedFileTarget)],
         images=list(filter(None, map(image_of, targets))),
     )
-    return assemble(declarations, await read_files(declarations.paths_to_read()))
+    files = await read_files(declarations.paths_to_read({}))
+    return assemble(declarations, await read_files(declarations.paths_to_read(files)))
 
 
 @rule(desc="Resolve pins against their lockfiles")

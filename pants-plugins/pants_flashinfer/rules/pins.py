@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from pants.backend.python.target_types import PythonRequirementTarget
@@ -10,14 +11,16 @@ from pants.engine.rules import collect_rules, rule
 from pants.engine.target import GeneratedTargets, GenerateTargetsRequest, Target
 from pants.engine.unions import UnionMembership, UnionRule
 
+from pants_flashinfer.core.declarations.pins import make_pin
 from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.model.requirements import generated_requirements
+from pants_flashinfer.fields import declared, invalid_fields
 from pants_flashinfer.pin_targets import (
     FlashInferPinTargetGenerator,
     PackagePinTargetGenerator,
     PinCheckTarget,
+    ResolvedPinField,
 )
-from pants_flashinfer.rules.load_project import pin_of
 
 
 class GenerateFromFlashInferPinRequest(GenerateTargetsRequest):
@@ -31,14 +34,20 @@ class GenerateFromPackagePinRequest(GenerateTargetsRequest):
 def _generate(
     request: GenerateTargetsRequest, settings: Settings, unions: UnionMembership
 ) -> GeneratedTargets:
-    pin = pin_of(request.generator, settings)
+    own = declared(request.generator)
+    common = {name: value for name, value in request.template.items() if name != "resolve"}
+    values = {**own.fields, "resolve": request.template.get("resolve")}
+    with invalid_fields():
+        pin = make_pin(replace(own, address=request.template_address.spec, fields=values), settings)
     child = request.template_address.create_generated
     targets: list[Target] = [
-        PinCheckTarget({**request.template, "pin": pin.address}, child("_check"), unions)
+        PinCheckTarget(
+            {**common, "pin": pin.target, ResolvedPinField.alias: pin}, child("_check"), unions
+        )
     ]
     requirements = generated_requirements(pin, pin.version) if pin.version else {}
     for name, requirement in requirements.items():
-        fields = {**request.template, "requirements": [requirement], "resolve": pin.resolve}
+        fields = {**common, "requirements": [requirement], "resolve": pin.resolve}
         if name == pin.family.package:
             # The package imports its companions, but does not require them.
             fields["dependencies"] = [child(other).spec for other in requirements if other != name]

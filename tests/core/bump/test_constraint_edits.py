@@ -4,10 +4,10 @@ import pytest
 
 from pants_flashinfer.core.base.findings import PinError, Place
 from pants_flashinfer.core.base.versions import Wanted
-from pants_flashinfer.core.bump import freeze
 from pants_flashinfer.core.bump.constraint_edits import move_constraint
 from pants_flashinfer.core.model.project import DeclaredRequirement
 from pants_flashinfer.core.model.requirements import generated_requirements
+from pants_flashinfer.core.resolving import freeze
 from pants_flashinfer.core.workspace import edits
 from support.projects import COMMIT, lock, locked, package, pin, project, write
 
@@ -21,7 +21,7 @@ WHEEL = (
 def new_constraints(root, path, text, of, declared, to):
     write(root, {path: text})
     result = move_constraint(
-        project(root, locked("0.6.4", of), requirements=declared), of, Wanted.parse(to), lock()
+        project(root, locked("0.6.4", of), requirements=declared), of, Wanted.parse(to)
     )
     after = edits.apply(path, text.encode(), [each.edit for each in result.edits]).decode()
     return after, [each.text for each in result.requirements]

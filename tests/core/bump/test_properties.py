@@ -48,7 +48,9 @@ def finished(repo, plan, files):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_bump_and_its_reverse_restore_every_byte(seed, tmp_path):
     rng = random.Random(seed)
-    old, new = random_version(rng), "0.7.7"
+    old, new = random_version(rng), "0.6.13"
+    # The cubin leaves PyPI after that, and a nightly was never there.
+    old = f"0.5{old[old.index('.', 2) :].partition('.dev')[0]}"
     cases = [case for case in CASES if "verdict" not in case]
     repo = Pinned(tmp_path, old, {case["path"]: content(case, old, old) for case in cases})
     for version in new, new, old:

@@ -126,3 +126,37 @@ def test_a_computed_keep_is_left_to_a_person(build):
 )
 def test_seven_hex_digits_are_a_commit(text, is_commit):
     assert bool(Wanted.parse(text).ref) == is_commit
+
+
+INDEX = "https://flashinfer.ai/whl"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "moves"),
+    [
+        ("pyproject.toml", '[project]\ndependencies = ["flashinfer-cubin==@"]', False),
+        ("requirements.txt", f"--extra-index-url {INDEX}\nflashinfer-cubin==@", True),
+        ("requirements.txt", f"# see {INDEX}\nflashinfer-cubin==@", False),
+        ("requirements.txt", "flashinfer-cubin==@  # pin: follow", True),
+        ("requirements.txt", "flashinfer-python==@", True),
+        ("a.sh", f"pip install flashinfer-cubin==@ \\\n  -i {INDEX}/", True),
+        ("a.sh", "pip install flashinfer-cubin==@ --index-url $MIRROR", True),
+        ("a.sh", f"pip install flashinfer-cubin==@ --extra-index-url {INDEX}/cu130", False),
+        ("a.sh", f"pip install x -i {INDEX} && pip install flashinfer-cubin==@", False),
+        (
+            "Dockerfile",
+            "ARG FLASHINFER_VERSION=@\nRUN pip install flashinfer-cubin==$FLASHINFER_VERSION",
+            False,
+        ),
+        (
+            "Dockerfile",
+            f"ENV PIP_EXTRA_INDEX_URL={INDEX}\nRUN pip install flashinfer-cubin==@",
+            True,
+        ),
+    ],
+)
+def test_a_site_that_cannot_reach_the_new_versions_index_is_held(tmp_path, path, text, moves):
+    repo = Pinned(tmp_path, "0.6.13", {path: text.replace("@", "0.6.13")})
+    findings = repo.bump("0.6.14").unfixable
+    assert repo.read(path) == text.replace("@", "0.6.14" if moves else "0.6.13")
+    assert [INDEX in each.message for each in findings] == ([] if moves else [True])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pants_flashinfer.core.base.findings import Finding, PinError, Place, errors
+from pants_flashinfer.core.base.findings import Finding, PinError, Place, errors, redact
 from pants_flashinfer.core.bump.plan import plan_sync
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.model.project import DeclaredRequirement
@@ -198,3 +198,22 @@ def test_an_image_that_shares_the_name_counts_its_own_releases(tmp_path):
     plan = sync(project(tmp_path, locked("2.9.1", torch)))
     assert [str(each.place) for each in plan.sites] == ["a/Dockerfile:2"]
     assert [str(each.place) for each in plan.unfixable] == ["b/Dockerfile:1"]
+
+
+def test_a_foreign_lock_is_never_edited_or_an_error_with_several_pins(tmp_path):
+    entry = '[[package]]\nname = "flashinfer-python"\nversion = "0.6.1"\n'
+    write(tmp_path, {"poetry.lock": entry})
+    follower = pin("//:a", follow=(("poetry.lock", 'version = "{version}"'),))
+    plan = sync(project(tmp_path, locked("0.6.2", follower), locked("0.6.4", pin("//:b"))))
+    assert plan.changes == [] and [each.severity for each in plan.unfixable] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("text", "redacted"),
+    [
+        ("at https://h/x?private_token=a&b=c d", "at https://h/x?private_token=****&b=**** d"),
+        ("`https://me:pw@h/x?secret`", "`https://****@h/x?****`"),
+    ],
+)
+def test_every_value_of_a_query_is_redacted(text, redacted):
+    assert redact(text) == redacted

@@ -24,7 +24,13 @@ def problems(of_lock, *requirements, **fields):
     ]
     return "\n".join(
         map(
-            str, check_lock(pin(**fields), of_lock, declared, Commands("pants", "default")).findings
+            str,
+            check_lock(
+                pin(**fields),
+                of_lock,
+                declared,
+                Commands("pants", "pants generate-lockfiles --resolve=default"),
+            ).findings,
         )
     )
 
@@ -149,3 +155,29 @@ def test_a_ban_on_a_release_spares_a_commit_with_its_number():
 )
 def test_platforms(file, platform, has):
     assert (problems(lock(package(EXACT, files=(file,))), platforms=(platform,)) == "") == has
+
+
+JIT = "flashinfer-jit-cache"
+
+
+@pytest.mark.parametrize(
+    ("recorded", "present", "platform", "words"),
+    [
+        (["sm90a"], ["sm90a"], "linux_x86_64", ""),
+        (["sm90a"], ["sm90a"], "linux_aarch64", "Add those to `companions`"),
+        (["sm90a"], ["sm90a", "sm110a", "sm121a"], "linux_aarch64", ""),
+        (["sm90a"], ["sm90a", "sm110a", "sm121a"], "linux_x86_64", ""),
+        (["sm110a", "sm121a"], ["sm110a", "sm121a"], "linux_aarch64", ""),
+        (["sm110a", "sm121a"], ["sm110a", "sm121a"], "linux_x86_64", "Lock with Pex on x86_64"),
+    ],
+)
+def test_dependencies_that_differ_by_cpu(recorded, present, platform, words):
+    def built(name, **fields):
+        cpus = ["aarch64"] if name.endswith(("110a", "121a")) else ["aarch64", "x86_64"]
+        files = tuple(f"a-0.7.0-cp39-abi3-manylinux_2_28_{cpu}.whl" for cpu in cpus)
+        return package(f"{name}==0.7.0+cu130", files=files, **fields)
+
+    shim = built(JIT, requires=tuple(f"{JIT}-{each}" for each in recorded))
+    of_lock = lock("flashinfer-python==0.7.0", shim, *(built(f"{JIT}-{each}") for each in present))
+    found = problems(of_lock, platforms=(platform,))
+    assert words in found and bool(found) == bool(words)

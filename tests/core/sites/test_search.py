@@ -1,11 +1,15 @@
 """Which files are searched."""
 
 import os
+import re
 import shutil
 import time
 
 import pytest
 
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.report.output import as_text, findings_text
+from pants_flashinfer.core.report.plans import plan_report
 from pants_flashinfer.core.sites import search
 from support.projects import check, commit, git, messages, project, sync, tree, write
 
@@ -95,3 +99,55 @@ def test_links_stay_links_and_nothing_outside_is_written(tmp_path):
     assert {link: os.readlink(root / link) for link in links} == links
     assert tree(tmp_path / "outside") == {"a.sh": OLD.encode()}
     assert (root / "real.sh").read_text() == (root / "plain").read_text() == OLD.replace(".1", ".4")
+
+
+def test_a_repository_that_git_refuses_is_an_error_with_gits_remedy(tmp_path):
+    write(tmp_path, {"a.sh": OLD})
+    commit(tmp_path)
+    foreign = {
+        **os.environ,
+        "GIT_TEST_ASSUME_DIFFERENT_OWNER": "1",
+        "GIT_CONFIG_GLOBAL": os.devnull,
+    }
+    with pytest.raises(PinError, match=r"safe\.directory"):
+        paths(tmp_path, environment={**foreign, "GIT_CONFIG_NOSYSTEM": "1"})
+    (tmp_path / ".git/index").write_bytes(b"not an index" * 9)
+    with pytest.raises(PinError, match="index file corrupt"):
+        paths(tmp_path)
+
+
+def test_a_sparse_checkout_hides_nothing(tmp_path):
+    write(tmp_path, {"in/a.sh": OLD, "out/a.sh": OLD, "out/b.sh": "true\n"})
+    commit(tmp_path)
+    git(tmp_path, "sparse-checkout", "set", "in")
+    assert messages(project(tmp_path, "0.6.1")) == []
+    [finding] = sync(project(tmp_path, "0.6.4")).unfixable
+    assert "out/a.sh:1: error" in str(finding) and "`git sparse-checkout add out`" in str(finding)
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_rest_of_the_repository_is_reported_and_never_written(tmp_path):
+    above = {".github/ci.sh": OLD, "sibling/pants.toml": "", "sibling/a.sh": OLD}
+    write(tmp_path, {**above, "root/a.sh": OLD})
+    commit(tmp_path)
+    of = project(tmp_path / "root", "0.6.4", environment={**os.environ, "GITHUB_ACTIONS": "true"})
+    findings = check(of).findings
+    assert [each.place.path for each in findings] == ["../.github/ci.sh", "a.sh"]
+    annotations = re.findall(r"::error file=(.*?),", findings_text(findings, of.git))
+    assert annotations == [".github/ci.sh", "root/a.sh"]
+    assert "outside the build root" in sync(of).unfixable[0].message
+    assert (tmp_path / ".github/ci.sh").read_text() == OLD
+
+
+@pytest.mark.parametrize(
+    "name", ["::error::a.sh", " ::stop-commands::a.sh", "a\n::error::b.sh", "##[error]a.sh"]
+)
+def test_no_file_name_starts_a_workflow_command(tmp_path, name):
+    write(tmp_path, {name: OLD})
+    of = project(tmp_path, "0.6.4", environment={**os.environ, "GITHUB_ACTIONS": "true"})
+    found = findings_text(check(of).findings, of.git)
+    summary = as_text(plan_report(sync(of), dry_run=True).lines, of.environment)
+    commands = [
+        line for line in f"{found}\n{summary}".splitlines() if re.match(r"\s*::|.*##\[", line)
+    ]
+    assert len(commands) == 1 and commands[0].startswith("::error file=")

@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.findings import PinError, errors
 from pants_flashinfer.core.bump.plan import plan_sync
 from pants_flashinfer.core.workspace.files import Change
 from pants_flashinfer.core.workspace.writing import write_all
@@ -92,7 +92,7 @@ def test_after_a_kill_files_are_whole_check_fails_and_one_command_finishes(tmp_p
     assert in_a_child(killed) == -signal.SIGKILL
     for path, before in FILES.items():
         assert tree(tmp_path)[path] in (before, before.replace(OLD, NEW))
-    assert check(project(tmp_path, "0.6.4")).exit_code == 1
+    assert errors(check(project(tmp_path, "0.6.4")).findings)
     sync(project(tmp_path, "0.6.4"))
     assert tree(tmp_path) == {path: data.replace(OLD, NEW) for path, data in FILES.items()}
 

@@ -23,13 +23,15 @@ class NewResolve:
     needs_interpreters: bool = False
     # Whether a `.gitignore` would hide the lock from Pants.
     is_ignored: bool = False
+    # More options of `[python]`.
+    options: tuple[tuple[str, str], ...] = ()
 
 
-def with_settings(data: bytes, resolve: NewResolve | None, foreign_build_files: list[str]) -> bytes:
+def with_settings(data: bytes, resolve: NewResolve | None, build_ignore: list[str]) -> bytes:
     crlf = b"\r\n" in data
     document: Any = tomlkit.parse(data.decode(errors="surrogateescape").replace("\r\n", "\n"))
-    if foreign_build_files:
-        _extend(document, "build_ignore", [f"/{path}" for path in foreign_build_files])
+    if build_ignore:
+        _extend(document, "build_ignore", build_ignore)
     if resolve:
         if resolve.is_ignored:
             _extend(document, "pants_ignore", [f"!/{resolve.lock_path}*"])
@@ -39,6 +41,7 @@ def with_settings(data: bytes, resolve: NewResolve | None, foreign_build_files: 
             python["default_resolve"] = resolve.name
         if resolve.needs_interpreters:
             python["interpreter_constraints"] = [INTERPRETERS]
+        python.update(resolve.options)
         resolves = python.setdefault("resolves", tomlkit.inline_table())
         if not isinstance(resolves, dict):
             raise PinError(
@@ -54,6 +57,11 @@ def with_settings(data: bytes, resolve: NewResolve | None, foreign_build_files: 
 def _extend(document: Any, option: str, items: list[str]) -> None:
     """Add to a list option of `[GLOBAL]` without replacing its default."""
     scope = document.setdefault("GLOBAL", tomlkit.table())
+    present = scope.get(option, [])
+    present = present.get("add", []) if isinstance(present, dict) else present
+    items = [each for each in items if each not in present]
+    if not items:
+        return
     if option not in scope:
         scope.add(tomlkit.key([option, "add"]), items)
     elif isinstance(scope[option], list):

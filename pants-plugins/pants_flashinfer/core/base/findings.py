@@ -2,25 +2,45 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
 
 _USERINFO = re.compile(r"(?<=://)[^/\s]{1,2000}@")
-_QUERY = re.compile(r"(?<=[?&])((?:access_)?token|key|sig|signature|password)=[^&\s]+", re.I)
+# Any value in a query may be a token, whatever its name.
+_QUERY = re.compile(r"""(://[^\s?]{1,2000}\?)([^\s"'`#)]+)""")
+_WORKFLOW_COMMAND = re.compile(r"(?:^|(?<=[\r\n]))([^\S\r\n]*)::")
+_QUERY_VALUE = re.compile(r"(^|&)([^&=]*=)?[^&]*")
 
 
 def redact(text: str) -> str:
     """Hide the credentials in any URL in `text`."""
-    return _QUERY.sub(r"\1=****", _USERINFO.sub("****@", text))
+    text = _USERINFO.sub("****@", text)
+    return _QUERY.sub(lambda url: url[1] + _QUERY_VALUE.sub(r"\1\2****", url[2]), text)
+
+
+def has_credentials(url: str) -> bool:
+    """SSH's `git@` is a user with no secret, and `${TOKEN}` is only a variable's name."""
+    parts = urlsplit(url)
+    userinfo = re.sub(r"\$\{\w+\}", "", parts.netloc.rpartition("@")[0])
+    has_password = bool(userinfo.partition(":")[2])
+    is_token = bool(userinfo) and ":" not in userinfo and "ssh" not in parts.scheme
+    return has_password or is_token or bool(parts.query)
+
+
+def defused(text: str) -> str:
+    """`text` with nothing in it that GitHub Actions would take for a command."""
+    return _WORKFLOW_COMMAND.sub(r"\1\\::", text).replace("##[", r"##\[")
 
 
 class PinError(Exception):
     """Something that the user can repair. The message names the cause and the remedy."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(redact(message))
+        super().__init__(defused(redact(message)))
 
 
 class Place(NamedTuple):
@@ -38,15 +58,15 @@ class Finding:
     message: str
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.severity}: {self.message}"
+        return defused(f"{self.place}: {self.severity}: {self.message}")
 
-    def annotation(self) -> str:
-        """The finding as a GitHub Actions workflow command."""
+    def annotation(self, prefix: str = "") -> str:
+        """As a GitHub Actions workflow command. `prefix` leads from the repository to the root."""
 
         def escape(text: str, special: str) -> str:
             return "".join(f"%{ord(c):02X}" if c in special else c for c in text)
 
-        path = escape(self.place.path, "%\r\n:,")
+        path = escape(posixpath.normpath(prefix + self.place.path), "%\r\n:,")
         message = escape(self.message, "%\r\n")
         return f"::{self.severity} file={path},line={self.place.line}::{message}"
 

@@ -120,5 +120,9 @@ class Source:
             return len(self.text)
         return self._newlines[line - 2] + 1 if line > 1 else 0
 
+    def line_at(self, offset: int) -> str:
+        line = self.line(offset)
+        return self.lines(line, line).value
+
     def lines(self, first: int, last: int) -> Text:
         return Text(self.text).cut(self.line_start(first), self.line_start(last + 1))

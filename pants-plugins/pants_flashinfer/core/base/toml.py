@@ -1,4 +1,4 @@
-"""The quickest TOML reader that this Python has."""
+"""Reads TOML. tomlkit is only for writing it: a real `uv.lock` would take it half a minute."""
 
 from __future__ import annotations
 
@@ -10,13 +10,7 @@ def load_toml(text: str) -> dict[str, Any]:
     """Raises ValueError on bad input."""
     if sys.version_info >= (3, 11):
         import tomllib
-
-        return tomllib.loads(text)
     else:
-        import tomlkit
-        from tomlkit.exceptions import TOMLKitError
+        import tomli as tomllib
 
-        try:
-            return tomlkit.parse(text).unwrap()
-        except TOMLKitError as e:
-            raise ValueError(str(e)) from e
+    return tomllib.loads(text)

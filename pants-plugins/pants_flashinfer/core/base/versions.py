@@ -166,13 +166,17 @@ class Wanted:
         elif is_commit(text):
             return cls(text, ref=text)
         elif version := parse_version(text):
-            return cls(str(version), SpecifierSet(f"=={version}"))
+            return cls.exactly(version)
         elif specifier := parse_specifier(text):
             return cls(text, specifier)
         raise PinError(
             f"`{text}` is not a version (0.6.4), a specifier (>=0.6,<0.7), a commit, or a git URL "
             "with a ref (git+https://host/repo.git@commit)"
         )
+
+    @classmethod
+    def exactly(cls, version: Version) -> Wanted:
+        return cls(str(version), SpecifierSet(f"=={version}"))
 
     @property
     def version(self) -> Version | None:
@@ -192,3 +196,11 @@ def same_version(one: str, other: str) -> bool:
     if versions[0] and versions[1]:
         return public(versions[0]) == public(versions[1])
     return not any(versions) and parse_bound(one) == parse_bound(other)
+
+
+def with_clause(requirement: str, clause: str) -> str:
+    """A requirement with its name, extras and marker, and another specifier."""
+    parts = split_requirement(requirement)
+    if parts is None:
+        return requirement
+    return requirement[: parts.start("clause")] + clause + requirement[parts.end("clause") :]

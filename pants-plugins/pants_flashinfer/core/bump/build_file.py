@@ -15,6 +15,7 @@ from pants_flashinfer.core.workspace import edits
 from pants_flashinfer.core.workspace.edits import Edit
 
 _INDENT = "    "
+_NARROWEST_LIMIT = 79
 _PINS = ("flashinfer_pin", "package_pin")
 
 
@@ -28,8 +29,19 @@ def literal(value: object) -> str:
 
 def dict_lines(name: str, entries: Mapping[str, Sequence[str]]) -> list[str]:
     """A field whose value is a dict of lists, one entry to a line."""
-    lines = [f"{_INDENT}{_entry(key, items)}," for key, items in entries.items()]
-    return [f"{name}={{", *lines, "}"]
+    lines = []
+    for key, items in entries.items():
+        *first, last = list_lines(f"{literal(key)}: ", items, depth=2)
+        lines += [*first, f"{last},"]
+    return [f"{name}={{", *(_INDENT + line for line in lines), "}"]
+
+
+def list_lines(lead: str, items: Sequence[str], depth: int) -> list[str]:
+    """On one line if that fits at this depth, so that no formatter has anything to change."""
+    line = f"{lead}[{', '.join(map(literal, items))}]"
+    if len(_INDENT * depth + line) < _NARROWEST_LIMIT:
+        return [line]
+    return [f"{lead}[", *(f"{_INDENT}{literal(item)}," for item in items), "]"]
 
 
 def with_entries(data: bytes, pin: Place, name: str, entries: Mapping[str, Sequence[str]]) -> bytes:

@@ -13,11 +13,19 @@ from pants_flashinfer.core.base.versions import (
     exact_version,
     parse_requirement,
     project_name,
+    public,
     split_git_url,
 )
 from pants_flashinfer.core.locks.bans import matching_bans
+from pants_flashinfer.core.locks.trust import locked_as_is
 from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
-from pants_flashinfer.core.model.project import DeclaredRequirement, Pin, Project
+from pants_flashinfer.core.model.project import (
+    CONSTRAINTS,
+    DeclaredRequirement,
+    Locked,
+    Pin,
+    Project,
+)
 from pants_flashinfer.core.model.requirements import generated_requirements, git_url
 from pants_flashinfer.core.sites.constraints import WrittenConstraint, locate
 from pants_flashinfer.core.sites.meaning import values
@@ -40,18 +48,18 @@ class NewConstraint:
     """A pin and the requirements of its family, as they will be after the edits."""
 
     pin: Pin
+    wanted: Wanted
     requirements: list[DeclaredRequirement] = field(default_factory=list)
     edits: list[ConstraintEdit] = field(default_factory=list)
 
 
-def move_constraint(
-    project: Project, pin: Pin, wanted: Wanted, lock: Lock | UnreadableLock
-) -> NewConstraint:
+def move_constraint(project: Project, pin: Pin, wanted: Wanted) -> NewConstraint:
     constraints = project.constraints(pin)
-    _refuse_early(pin, constraints, wanted, lock)
+    if not pin.is_temporary:
+        _refuse_early(pin, constraints, wanted, project.lock_of(pin))
     _refuse_to_flatten(constraints)
     wanted = _in_same_repository(pin, constraints, wanted)
-    result = NewConstraint(pin)
+    result = NewConstraint(pin, wanted)
     if pin.version:
         _move_field(project, result, wanted)
     for declared in constraints:
@@ -77,22 +85,23 @@ def _refuse_early(
         cause = (
             f"only the requirement of {' and '.join(parents)} decides the version of {package}"
             if parents
-            else f"nothing in the resolve `{pin.resolve}` requires {package}"
+            else f"nothing in {pin.source} requires {package}"
         )
-        raise PinError(
-            f'{pin.place}: {cause}. Bump that, or set `version="{wanted.text}"` on {pin.address}.'
-        )
+        remedy = f'set `version="{wanted.text}"` on {pin.address}'
+        remedy = f"require {package} in {pin.source}" if pin.is_uv_project else remedy
+        raise PinError(f"{pin.place}: {cause}. Bump that, or {remedy}.")
     if wanted.version:
         for ban in matching_bans(pin, {package: [Package(package, wanted.version)]}):
             raise PinError(f"{pin.place}: {ban}")
 
 
 def _refuse_to_flatten(constraints: Sequence[DeclaredRequirement]) -> None:
-    """Rule 4, for constraints: requirements that differ by their markers differ on purpose."""
+    """Rule 4, for constraints: versions for different markers or extras differ on purpose."""
     seen: dict[str, DeclaredRequirement] = {}
     for declared in constraints:
         requirement = parse_requirement(declared.text)
-        if not requirement.marker or not (version := exact_version(requirement.specifier)):
+        version = exact_version(requirement.specifier)
+        if version is None or not (requirement.marker or declared.group):
             continue
         first = seen.setdefault(requirement.name, declared)
         if not admits(parse_requirement(first.text).specifier, version) and not version.local:
@@ -120,12 +129,13 @@ def _can_stay(
 ) -> bool:
     name, requirement = project_name(declared.text), parse_requirement(declared.text)
     if wanted.version is None:
-        return name != pin.family.package or declared.written_in == "constraints file"
+        return name != pin.family.package or declared.group == CONSTRAINTS
     if requirement.url or exact_version(requirement.specifier):
         return False
     # A range that admits the version is only a bound while something else picks the version.
     return admits(requirement.specifier, wanted.version) and (
-        declared.written_in == "constraints file"
+        declared.group == CONSTRAINTS
+        or pin.is_temporary
         or any(
             project_name(other.text) == name
             and (
@@ -155,7 +165,7 @@ def _move_field(project: Project, result: NewConstraint, wanted: Wanted) -> None
     was_range = old.specifier is not None and old.version is None
     for data, written in _located(project, pin, result.requirements[0]):
         if Wanted.parse(written.text.value) != old:
-            raise _computed(project, result.requirements[0])
+            raise _computed(project, pin, result.requirements[0])
         prefix = written.text.value[: -len(written.text.value.lstrip("=v "))]
         new = (prefix if old.version and wanted.version else "") + wanted.text
         result.edits.append(_edit_at(pin.place.path, data, written.text, new, was_range))
@@ -167,7 +177,7 @@ def _move_requirement(
     pin = result.pin
     statements = values.requirement(Text(declared.text), names_of(pin.family))
     if not statements or statements[0].clause is None:
-        raise _computed(project, declared)
+        raise _computed(project, pin, declared)
     own = _replacements(
         pin, declared, WrittenConstraint("clause", statements[0].clause, tuple(statements)), wanted
     )
@@ -178,8 +188,16 @@ def _move_requirement(
     result.requirements.append(replace(declared, text=text))
     if parse_requirement(text) == parse_requirement(declared.text):
         return
-    if declared.written_in in ("constraints file", "pin"):
-        raise _computed(project, declared)
+    # Pants reads a constraints file and its own options from the disk, before the relock.
+    is_option = declared.written_in == "override" and not pin.is_uv_project
+    if declared.written_in == "constraints file" or is_option:
+        raise PinError(
+            f"{declared.place}: `{declared.text}` is in a constraints file or an override, which "
+            f"Pants reads before `--to` could edit it. Change it to `{text}` by hand, and run this "
+            "again."
+        )
+    if declared.written_in == "pin":
+        raise _computed(project, pin, declared)
     was_range = statements[0].kind is Kind.BOUND or not statements[0].text.value
     for data, written in _located(project, pin, declared):
         for old, new in _replacements(pin, declared, written, wanted):
@@ -218,7 +236,7 @@ def _located(
     data = read(project.root, declared.place.path) or b""
     found = locate(declared, pin.family, data)
     if not found:
-        raise _computed(project, declared)
+        raise _computed(project, pin, declared)
     return ((data, written) for written in found)
 
 
@@ -229,10 +247,27 @@ def _edit_at(path: str, data: bytes, old: Text, new: str, was_range: bool) -> Co
     )
 
 
-def _computed(project: Project, declared: DeclaredRequirement) -> PinError:
+def _computed(project: Project, pin: Pin, declared: DeclaredRequirement) -> PinError:
+    commands = project.commands(pin)
     return PinError(
         f"{declared.place}: `--to` cannot edit the constraint on {project_name(declared.text)}, "
-        "because it is computed, or is in a constraints file. Change it by hand, then run "
-        f"`{project.command} generate-lockfiles --resolve={declared.resolve}` and "
-        f"`{project.command} pin`."
+        "because it is computed. Change it by hand, then run "
+        f"{commands.relock()} and {commands.sync()}."
     )
+
+
+def constrained_version(project: Project, pin: Pin) -> Locked | None:
+    """The version that a pin's constraint gives, if it is exact."""
+    for declared in project.constraints(pin):
+        requirement = parse_requirement(declared.text)
+        version = exact_version(requirement.specifier)
+        if version and requirement.name == pin.family.package:
+            return Locked(pin, public(version), ())
+    return None
+
+
+def current_version(project: Project, pin: Pin) -> Locked | None:
+    """What a bump leaves: the lock's version though the lock be stale, or else the constraint's."""
+    if pin.is_temporary:
+        return project.locked.get(pin.address)
+    return locked_as_is(pin, project.lock_of(pin)) or constrained_version(project, pin)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pants_flashinfer.core.base import globs
-from pants_flashinfer.core.base.findings import Finding, PinError
+from pants_flashinfer.core.base.findings import Finding, PinError, Place
 from pants_flashinfer.core.base.versions import is_version_text, same_version
 from pants_flashinfer.core.bump import build_file
 from pants_flashinfer.core.check.comparison import State, stated
@@ -74,7 +74,9 @@ def _differing(judgement: Judgement, pin: Pin, glob: str) -> list[str]:
     versions = (
         stated(each.site)
         for each in judgement.sites
-        if each.message and each.site.found and not each.site.is_marked
+        if each.state not in (State.AGREES, State.KEPT)
+        and each.site.found
+        and not each.site.is_marked
         if each.locked.pin.address == pin.address and globs.matches(glob, pin.directory, each.path)
     )
     return list(dict.fromkeys(versions))
@@ -100,15 +102,15 @@ def _is_used(entry: Kept, judgement: Judgement) -> bool:
 
 
 def _changes(root: str, kept: Sequence[Kept]) -> list[Change]:
-    entries: dict[Pin, dict[str, list[str]]] = {}
-    for pin, glob, version in kept:
-        entries.setdefault(pin, {}).setdefault(glob, []).append(version)
+    entries: dict[Place, dict[str, list[str]]] = {}
+    for place, glob, version in dict.fromkeys((e.pin.place, e.glob, e.version) for e in kept):
+        entries.setdefault(place, {}).setdefault(glob, []).append(version)
     changes: dict[str, Change] = {}
     # From the bottom up, so that each pin is still at its line.
-    for pin in sorted(entries, key=lambda pin: pin.place, reverse=True):
-        path = pin.place.path
+    for place in sorted(entries, reverse=True):
+        path = place.path
         before = read(root, path) or b""
         current = changes[path].after if path in changes else before
-        after = build_file.with_entries(current, pin.place, "keep", entries[pin])
+        after = build_file.with_entries(current, place, "keep", entries[place])
         changes[path] = Change(path, before, after)
     return list(changes.values())

@@ -50,11 +50,15 @@ class Advice:
             f"{self._commands.sync()}. {self._to_keep(site)}"
         )
 
-    def waits(self, site: Site, wanted: str, line: int) -> str:
+    def waits(self, sites: Sequence[Site], wanted: str, line: int) -> str:
+        """One finding, at the first of all the sites that would move but for `line`."""
+        site = sites[0]
+        others = sorted({each.line for each in sites} - {site.line})
+        too = f" So is each site on line {', '.join(map(str, others))}." if others else ""
         where = "this line's other error" if line == site.line else f"line {line}"
         return (
-            f"{_differs(site, wanted)} A file moves whole or not at all, so it waits for {where}. "
-            f"Settle that first. {self._to_move(site)} {self._to_keep(site)}"
+            f"{_differs(site, wanted)}{too} A file moves whole or not at all, so it waits for "
+            f"{where}. Settle that first. {self._to_move(site)} {self._to_keep(site)}"
         )
 
     def left_as_it_is(self, site: Site, wanted: str) -> str:
@@ -74,7 +78,7 @@ class Advice:
                 f"this requires {name} {bound}, but the lock has {locked.version}. Change the "
                 f"bound by hand, or bump to a version inside it. {self._to_keep(site)}"
             )
-        if site.kind is Kind.UNCLEAR:
+        if site.kind is Kind.UNCLEAR and not locked.pin.is_temporary:
             return (
                 f"{site.found} here may be the version of {name}, and the lock has {wanted}. It is "
                 f"unclear because {site.reason}. To move it, mark it `pin: follow` or give it a "
@@ -97,10 +101,14 @@ class Advice:
             )
         if site.kind is Kind.HELD:
             return f"To move it, change it by hand: it is held because {site.reason}."
+        if site.kind is Kind.UNCLEAR:
+            return f"It is unclear because {site.reason}. To move it, write {wanted}."
         return f"To move it, write {wanted}."
 
     def _to_move(self, site: Site) -> str:
         commands, locked = self._commands, self._locked
+        if locked.pin.is_temporary:
+            return "To move it, change it by hand."
         if not is_newer(site, locked):
             return f"To move it, run {commands.sync()}."
         return (
@@ -109,6 +117,8 @@ class Advice:
         )
 
     def _to_keep(self, site: Site) -> str:
+        if self._locked.pin.is_temporary:
+            return f"{site.package} has no pin, so no later `check` reports this."
         if site.is_marked:
             return "To keep it, change its marker to `pin: ignore`."
         is_alone = self._differing == {stated(site)} and site.reason is not reasons.REPEATED

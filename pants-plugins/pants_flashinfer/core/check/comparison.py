@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from enum import Enum
 from typing import NamedTuple
 
@@ -12,10 +13,12 @@ from pants_flashinfer.core.base.versions import (
     is_commit,
     parse_bound,
     parse_version,
+    public,
     same_commit,
 )
 from pants_flashinfer.core.model.project import Locked
-from pants_flashinfer.core.sites.statement import WARNING_KINDS, Form, Kind, Site
+from pants_flashinfer.core.sites import reasons
+from pants_flashinfer.core.sites.statement import ANY_INDEX, WARNING_KINDS, Form, Kind, Site
 
 _REF_FORMS = (Form.REF, Form.SOURCE_REF, Form.TAG)
 
@@ -99,3 +102,26 @@ def _agrees(site: Site, locked: Locked, wanted: str) -> bool:
     if site.kind is Kind.UNCLEAR and len(version.release) == 2:
         return version.release == locked.version.release[:2]  # It names a series.
     return site.found == wanted if site.form in _REF_FORMS else version == locked.version
+
+
+def held_if_out_of_reach(site: Site, locked: Locked) -> Site:
+    """The site, held if the locked version is on an index that one of its installs does not use."""
+    family, was = locked.pin.family, stated_version(site)
+    for member, indexes in () if site.is_marked or was is None else site.installs:
+        needed = family.extra_index(member, locked.version)
+        is_new = needed and was and needed != family.extra_index(member, public(was))
+        if needed and is_new and not any(_serves(each, needed, member) for each in indexes):
+            where = f"{needed}, where {member} {locked.version} is"
+            return site._replace(kind=Kind.HELD, reason=reasons.NO_INDEX.about(where))
+    return site
+
+
+def _serves(url: str, needed: str, member: str) -> bool:
+    """Whether `url` is that index or a mirror of it, as far as its last parts show."""
+
+    def flavour(index: str) -> tuple[bool, bool]:
+        index = index.rstrip("/").removesuffix(f"/{member}")
+        return "/nightly" in index, index.rpartition("/")[2].startswith("cu")
+
+    is_source = re.search(r"github\.com|\.(?:git|whl|gz|html)\b|//docs\.", url)
+    return url == ANY_INDEX or (not is_source and flavour(url) == flavour(needed))

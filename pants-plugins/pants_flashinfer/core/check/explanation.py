@@ -17,7 +17,7 @@ from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import Scan, is_binary, scan
 from pants_flashinfer.core.sites.statement import SITE_KINDS, Kind, Site
 from pants_flashinfer.core.workspace.files import read
-from pants_flashinfer.core.workspace.listing import list_files
+from pants_flashinfer.core.workspace.listing import left_out_of_checkout, list_files
 
 _TO_FOLLOW = "mark the line `pin: follow`, or add a `follow` pattern"
 _TO_LEAVE = "mark the line `pin: ignore`, or add the version to `keep` or the file to `exclude`"
@@ -58,6 +58,8 @@ def explain(project: Project, pins: Collection[str], where: str) -> Explanation:
     """`where` is a path, or a path and a line as findings print them."""
     path, line = _parse_place(project.root, where)
     data = read(project.root, path)
+    if data is None and path in left_out_of_checkout(project.git):
+        [data] = project.git.contents([f":./{path}"])
     if data is None:
         raise PinError(f"there is no file {path}. Give its path from the build root.")
     if why := _why_not_searched(project, path, data):
@@ -91,15 +93,13 @@ def _parse_place(root: str, where: str) -> tuple[str, int | None]:
     path, line = (numbered[1], int(numbered[2])) if numbered else (where, None)
     path = os.path.relpath(path, root) if path.startswith(f"{root}/") else path.removeprefix("//")
     path = posixpath.normpath(path)
-    if path.startswith(("/", "../")):
-        raise PinError(f"{path} is outside the build root.")
     return path, line
 
 
 def _why_not_searched(project: Project, path: str, data: bytes) -> str:
     if path in project.checked_in_paths:
         return "the plugin generates it"
-    if path not in list_files(project.root, project.unsearched):
+    if path not in list_files(project.git, project.unsearched):
         return "git ignores it, or it is in a submodule, a virtualenv or Pants's own files"
     return "it is not text" if is_binary(data) else ""
 

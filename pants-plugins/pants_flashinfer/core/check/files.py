@@ -8,7 +8,13 @@ from typing import NamedTuple
 from pants_flashinfer.core.base.findings import Finding, Place, error, warning
 from pants_flashinfer.core.base.versions import same_version
 from pants_flashinfer.core.check.advice import Advice
-from pants_flashinfer.core.check.comparison import State, compare_site, stated, states
+from pants_flashinfer.core.check.comparison import (
+    State,
+    compare_site,
+    held_if_out_of_reach,
+    stated,
+    states,
+)
 from pants_flashinfer.core.model.commands import Commands
 from pants_flashinfer.core.model.project import Locked
 from pants_flashinfer.core.sites.statement import Kind, Site
@@ -48,15 +54,18 @@ def judge_file(
 ) -> list[JudgedSite]:
     """Judge one pin's sites in one file.
 
-    `leaving` is what a bump moves away from. `broken_line` has an error that is about no site,
-    such as a marker that cannot be applied.
+    `leaving` is what a bump moves away from. `broken_line` has an error of something else
+    that stops the file: a marker that cannot be applied, or another package of the same bump.
     """
     kept = locked.pin.kept_in(path)
     judged = []
     for site in sites:
+        site = held_if_out_of_reach(site, locked) if site.installs else site
         state, wanted = compare_site(site, locked, leaving)
         if kept and not site.is_marked and any(same_version(stated(site), each) for each in kept):
             state = State.KEPT
+        elif locked.pin.is_temporary:
+            state = _without_a_pin(site, state, leaving)
         judged.append(JudgedSite(path, site, locked, state, wanted))
     open_ = [each for each in judged if each.state in (State.DRIFTED, State.ERROR, State.WARNING)]
     if not open_:
@@ -86,12 +95,19 @@ def judge_file(
     obstacle = next((each.site.line for each in judged if each.stops_its_file), broken_line)
     if obstacle is None:
         return judged
-    return [
-        each._replace(state=State.ERROR, message=advice.waits(each.site, each.wanted, obstacle))
-        if each.state is State.DRIFTED
-        else each
-        for each in judged
-    ]
+    waiting = [each for each in judged if each.state is State.DRIFTED]
+    stopped = {each.site: each._replace(state=State.ERROR, message="") for each in waiting}
+    for first in waiting[:1]:
+        message = advice.waits([each.site for each in waiting], first.wanted, obstacle)
+        stopped[first.site] = stopped[first.site]._replace(message=message)
+    return [stopped.get(each.site, each) for each in judged]
+
+
+def _without_a_pin(site: Site, state: State, leaving: Locked | None) -> State:
+    """Nothing ever said that all statements of a package of `--also` agree, or can keep one."""
+    if state is State.AGREES or site.kind is Kind.BOUND or (leaving and states(site, leaving)):
+        return state
+    return State.WARNING if site.kind in (Kind.PIN, Kind.HELD) else State.UNRELATED
 
 
 def _names_with_several_versions(

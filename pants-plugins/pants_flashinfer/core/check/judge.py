@@ -10,12 +10,12 @@ from pants_flashinfer.core.base import globs
 from pants_flashinfer.core.base.findings import Finding, Place, error, errors, warning
 from pants_flashinfer.core.base.versions import same_version
 from pants_flashinfer.core.check import outputs
-from pants_flashinfer.core.check.comparison import State, stated
+from pants_flashinfer.core.check.comparison import State, stated, states
 from pants_flashinfer.core.check.files import JudgedSite, judge_file
 from pants_flashinfer.core.check.images import image_findings
 from pants_flashinfer.core.check.ownership import OwnedSites
 from pants_flashinfer.core.model.project import Image, Locked, Pin, Project
-from pants_flashinfer.core.sites.statement import Site
+from pants_flashinfer.core.sites.statement import Kind, Site
 from pants_flashinfer.core.workspace.files import Change
 
 
@@ -30,10 +30,6 @@ class Judgement:
     @property
     def findings(self) -> list[Finding]:
         return sorted({*self.fixable, *self.unfixable})
-
-    @property
-    def exit_code(self) -> int:
-        return int(bool(errors(self.fixable) or errors(self.unfixable)))
 
 
 def judge_project(
@@ -73,29 +69,53 @@ def judge_sites(
             is_fixable = finding.place.path in leftovers
             (result.fixable if is_fixable else result.unfixable).append(finding)
     broken = {each.place.path: each.place.line for each in errors(result.unfixable)}
+    commands = {pin.address: project.commands(pin) for pin in project.pins}
+
+    def judged(path: str, by_pin: Mapping[str, list[Site]], line: int | None) -> list[JudgedSite]:
+        return [
+            each
+            for pin, sites in by_pin.items()
+            for each in judge_file(
+                path, sites, project.locked[pin], leaving.get(pin), commands[pin], line
+            )
+        ]
+
+    for path, by_pin in _by_file(project, found, pins, result.unfixable).items():
+        sites = judged(path, by_pin, broken.get(path))
+        # Packages that move together wait for each other.
+        stops = [each.site.line for each in sites if each.stops_its_file]
+        if stops and len(by_pin) > 1 and len(leaving) > 1:
+            sites = judged(path, by_pin, stops[0])
+        for each in sorted(sites, key=lambda each: each.site.start):
+            if each.state is not State.UNRELATED:
+                result.sites.append(each)
+            findings = result.fixable if each.state is State.DRIFTED else result.unfixable
+            findings += filter(None, [each.finding])
+    return result
+
+
+def _by_file(
+    project: Project, found: OwnedSites, pins: Collection[str], findings: list[Finding]
+) -> dict[str, dict[str, list[Site]]]:
+    """Each file's sites by their one pin. A site that several pins dispute goes to `findings`."""
     trusted = project.locked
-    by_file: dict[tuple[str, str], list[Site]] = {}
+    by_file: dict[str, dict[str, list[Site]]] = {}
     for path, site, owners in found.sites:
         owner = next((each for each in owners if each in pins), None)
         if owner is None or not trusted.keys() >= set(owners):
             continue
         claimants = [trusted[each] for each in owners]
         if len(owners) > 1 and site.found and len({each.git_ref for each in claimants}) > 1:
-            if not any(_is_kept(each.pin, path, site) for each in claimants):
-                result.unfixable.append(_contested(path, site, claimants))
+            settled = [each for each in claimants if _is_kept(each.pin, path, site)]
+            if site.kind is Kind.FOREIGN:
+                # A lock only records. It is right if it has any pin's version.
+                settled += [each for each in claimants if states(site, each)] or [trusted[owner]]
+            if not settled:
+                findings.append(_contested(path, site, claimants))
                 continue
-            owner = next(each.pin.address for each in claimants if _is_kept(each.pin, path, site))
-        by_file.setdefault((path, owner), []).append(site)
-    commands = {address: project.commands(locked.pin) for address, locked in trusted.items()}
-    for (path, owner), sites in by_file.items():
-        left, line = leaving.get(owner), broken.get(path)
-        for each in judge_file(path, sites, trusted[owner], left, commands[owner], line):
-            if each.state is not State.UNRELATED:
-                result.sites.append(each)
-            findings = result.fixable if each.state is State.DRIFTED else result.unfixable
-            findings += filter(None, [each.finding])
-    result.sites.sort(key=lambda each: (each.path, each.site.start))
-    return result
+            owner = settled[0].pin.address
+        by_file.setdefault(path, {}).setdefault(owner, []).append(site)
+    return by_file
 
 
 def _as_rewritten(image: Image, sites: list[JudgedSite]) -> Image:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pants_flashinfer.core.base.findings import Place, error
 from pants_flashinfer.core.base.versions import project_name
-from pants_flashinfer.core.declarations.settings import Settings
-from pants_flashinfer.core.locks.reading import decode, load_lock, metadata_path
+from pants_flashinfer.core.declarations.manifests import read_manifest
+from pants_flashinfer.core.declarations.settings import CONFIG_FILE, Settings
+from pants_flashinfer.core.locks.reading import lock_of, metadata_path
 from pants_flashinfer.core.locks.trust import check_lock
 from pants_flashinfer.core.model.family import Family
+from pants_flashinfer.core.model.lock import Lock
 from pants_flashinfer.core.model.project import (
+    CONSTRAINTS,
     DeclaredRequirement,
     Image,
     LockStatus,
@@ -22,6 +26,7 @@ from pants_flashinfer.core.model.project import (
     commands_for,
 )
 from pants_flashinfer.core.sites.constraints import located
+from pants_flashinfer.core.workspace.files import read
 
 
 @dataclass(frozen=True)
@@ -43,27 +48,34 @@ class Declarations:
         name = project_name(requirement)
         return next((pin.family for pin in self.pins if pin.family.has(name)), None)
 
-    def paths_to_read(self) -> set[str]:
-        """The files that `assemble` needs."""
+    def paths_to_read(self, known: Mapping[str, bytes]) -> set[str]:
+        """The files that `assemble` needs. Ask twice: a lock among `known` can name more."""
         paths = {each.place.path for each in self.own_requirements}
         for pin in self.pins:
+            if pin.is_uv_project:
+                paths |= {pin.lock_path, pin.manifest, *_members_manifests(pin, known)}
+                continue
             paths |= {pin.lock_path, metadata_path(pin.lock_path)}
             paths.update(filter(None, [self.settings.constraints_file(pin.resolve)]))
+            if self.settings.overrides_of(pin.resolve):
+                paths.add(CONFIG_FILE)
         return paths
 
 
 def assemble(declarations: Declarations, files: Mapping[str, bytes]) -> Project:
     """`files` has the content of each of `paths_to_read()` that exists."""
     settings, pins = declarations.settings, declarations.pins
-    requirements = []
-    for each in *declarations.own_requirements, *_constraints_files(declarations, files):
+    requirements, others = [], []
+    for each in *declarations.requirements, *_from_files(declarations, files):
         if family := declarations.family_of(each.text):
             requirements.append(located(each, family, files.get(each.place.path, b"")))
+        else:
+            others.append(each)
     statuses = []
     for pin in pins:
-        if settings.resolves_enabled:
+        if settings.resolves_enabled or pin.is_uv_project:
             commands = commands_for(pin, pins, settings.command)
-            lock = load_lock(pin.lock_path, files)
+            lock = lock_of(pin, files)
             statuses.append(check_lock(pin, lock, requirements, commands))
         else:
             message = f"{pin.address} needs a lockfile. Set `[python].enable_resolves = true`."
@@ -73,17 +85,59 @@ def assemble(declarations: Declarations, files: Mapping[str, bytes]) -> Project:
         command=settings.command,
         lock_statuses=tuple(statuses),
         requirements=tuple(dict.fromkeys(requirements)),
-        outputs=tuple(declarations.outputs),
-        images=tuple(declarations.images),
-        unsearched=settings.unsearched,
+        other_requirements=tuple(others),
+        outputs=tuple(
+            replace(each, pins=_chosen(each.pins, pins)) for each in declarations.outputs
+        ),
+        images=tuple(replace(each, pins=_chosen(each.pins, pins)) for each in declarations.images),
+        unsearched=(*settings.unsearched, *(pin.lock_path for pin in pins if pin.is_uv_project)),
     )
 
 
-def _constraints_files(
+def _chosen(addresses: Sequence[str], pins: Sequence[Pin]) -> tuple[str, ...]:
+    """A parametrized pin's plain address means the default resolve's pin, if it has that one."""
+    defaults = {pin.target: pin.address for pin in pins if pin.in_default_resolve}
+    return tuple(defaults.get(address, address) for address in addresses)
+
+
+def _members_manifests(pin: Pin, files: Mapping[str, bytes]) -> list[str]:
+    lock = lock_of(pin, files)
+    paths = (
+        posixpath.normpath(
+            posixpath.join(posixpath.dirname(pin.lock_path), folder, "pyproject.toml")
+        )
+        for folder in (lock.folders if isinstance(lock, Lock) else ())
+    )
+    return [path for path in paths if not path.startswith(("/", ".."))]
+
+
+def _from_files(
     declarations: Declarations, files: Mapping[str, bytes]
 ) -> Iterator[DeclaredRequirement]:
-    for resolve in sorted({pin.resolve for pin in declarations.pins}):
-        path = declarations.settings.constraints_file(resolve) or ""
-        for line in decode(files.get(path, b"")).splitlines():
-            text = line.partition(" #")[0].strip()
-            yield DeclaredRequirement(text, resolve, Place(path), "constraints file")
+    """What each pin's lock is made from, beyond the requirements of targets."""
+    settings = declarations.settings
+    for resolve, pin in {pin.resolve: pin for pin in declarations.pins}.items():
+        if pin.is_uv_project:
+            found = read_manifest(pin.manifest, files.get, resolve)
+            if all(project_name(each.text) != pin.family.package for each in found):
+                members = _members_manifests(pin, files)
+                found += [e for path in members for e in read_manifest(path, files.get, resolve)]
+            yield from (
+                e for e in found if not pin.extra or e.group in ("", pin.extra, CONSTRAINTS)
+            )
+            continue
+        if path := settings.constraints_file(resolve):
+            for each in read_manifest(path, files.get, resolve):
+                yield replace(each, written_in="constraints file", group=CONSTRAINTS)
+        for text in settings.overrides_of(resolve):
+            yield DeclaredRequirement(text, resolve, Place(CONFIG_FILE), "override")
+
+
+def assemble_from_disk(declarations: Declarations) -> Project:
+    """For a caller that has no engine to read files through."""
+    files: dict[str, bytes] = {}
+    for _ in range(2):
+        for path in declarations.paths_to_read(files) - files.keys():
+            if (data := read(declarations.settings.root, path)) is not None:
+                files[path] = data
+    return assemble(declarations, files)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 
 from packaging.utils import canonicalize_name
@@ -23,18 +24,17 @@ _PLAIN_NAME = re.compile(r"[A-Za-z]([A-Za-z0-9._-]*[A-Za-z0-9])?")
 
 def make_pin(target: DeclaredTarget, settings: Settings) -> Pin:
     family = family_of(target)
-    resolve = target.fields.get("resolve") or settings.default_resolve
-    with target.checking("resolve"):
-        if resolve not in settings.resolves:
-            known = ", ".join(settings.resolves)
-            raise PinError(f"`{resolve}` is not in `[python].resolves`. Choose from {known}")
+    lockfile, extra = _lockfile(target), canonicalize_name(target.fields.get("extra") or "")
+    resolve = f"{lockfile}[{extra}]" if lockfile else _resolve(target, settings)
     _check_rules(target)
     return Pin(
         address=target.address,
         place=target.place,
         family=family,
         resolve=resolve,
-        lock_path=settings.lock_path(resolve),
+        lock_path=lockfile or settings.lock_path(resolve),
+        is_uv_project=bool(lockfile),
+        extra=extra,
         in_default_resolve=resolve == settings.default_resolve,
         version=_version(target, family),
         extras=_names(target, "extras"),
@@ -56,6 +56,34 @@ def family_of(target: DeclaredTarget) -> Family:
     repository = target.fields.get("repository") or ""
     companions, aliases = _names(target, "companions"), _names(target, "aliases")
     return Family.of_package(package, companions, aliases, repository)
+
+
+def _resolve(target: DeclaredTarget, settings: Settings) -> str:
+    resolve: str = target.fields.get("resolve") or settings.default_resolve
+    with target.checking("resolve"):
+        if resolve not in settings.resolves:
+            known = ", ".join(settings.resolves)
+            raise PinError(f"`{resolve}` is not in `[python].resolves`. Choose from {known}")
+    return resolve
+
+
+def _lockfile(target: DeclaredTarget) -> str:
+    """The path of the project's own lock, or nothing."""
+    given = target.fields.get("lockfile")
+    if given is None:
+        with target.checking("extra"):
+            if target.fields.get("extra"):
+                raise PinError("it needs `lockfile`. For the package's own extras, use `extras`")
+        return ""
+    folder = "" if given.startswith("//") else posixpath.dirname(target.place.path)
+    path = posixpath.normpath(posixpath.join(folder, given.removeprefix("//")))
+    with target.checking("lockfile"):
+        if posixpath.basename(path) != "uv.lock" or path.startswith(("/", "..")):
+            raise PinError(f"`{given}` is not a `uv.lock` inside the build root")
+        for name in "version", "extras":
+            if target.fields.get(name):
+                raise PinError(f"the project's manifest decides, so remove `{name}`")
+    return path
 
 
 def _names(target: DeclaredTarget, field_name: str) -> tuple[str, ...]:

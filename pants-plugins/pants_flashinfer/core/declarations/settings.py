@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pants_flashinfer.core.locks.reading import metadata_path
+
+CONFIG_FILE = "pants.toml"
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Settings:
     # The path of each resolve's lockfile, and of its constraints file.
     resolves: Mapping[str, str] = field(default_factory=dict)
     constraints_files: Mapping[str, str] = field(default_factory=dict)
+    overrides: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # Where Pants writes, as absolute paths or from the build root.
     own_folders: tuple[str, ...] = ()
 
@@ -28,6 +31,9 @@ class Settings:
 
     def constraints_file(self, resolve: str) -> str | None:
         return self.constraints_files.get(resolve, self.constraints_files.get("__default__"))
+
+    def overrides_of(self, resolve: str) -> Sequence[str]:
+        return self.overrides.get(resolve, self.overrides.get("__default__", ()))
 
     @property
     def unsearched(self) -> tuple[str, ...]:

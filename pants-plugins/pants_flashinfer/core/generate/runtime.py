@@ -65,8 +65,11 @@ def _installed() -> list[tuple[str, metadata.Distribution]]:
 
 
 def _commit(distribution: metadata.Distribution) -> str:
-    origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-    return str(origin.get("vcs_info", {}).get("commit_id", ""))
+    """The commit that it was installed from, or the ref if that is all that the lock has."""
+    origin = json.loads(distribution.read_text("direct_url.json") or "{}").get("vcs_info", {})
+    if origin and origin.get("requested_revision", "HEAD") == COMMIT:
+        return COMMIT
+    return str(origin.get("commit_id", ""))
 
 
 def verify(cuda_tag: str | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Reads every lockfile that Pants writes for a Python resolve: Pex's JSON and uv's TOML."""
+"""Reads every lockfile that Pants writes, Pex's JSON and uv's TOML, and a project's `uv.lock`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from packaging.utils import canonicalize_name
 from packaging.version import Version
@@ -16,7 +15,10 @@ from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.source import CONFLICT
 from pants_flashinfer.core.base.toml import load_toml
 from pants_flashinfer.core.base.versions import parse_requirement, split_git_url
+from pants_flashinfer.core.locks import uv_format
 from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
+from pants_flashinfer.core.model.project import Pin
+from pants_flashinfer.core.workspace.files import read
 
 HEADER = re.compile(
     r"^// --- BEGIN PANTS LOCKFILE METADATA.*\n((?://.*\n)*?)// --- END PANTS LOCKFILE", re.M
@@ -36,35 +38,49 @@ def header_metadata(header: re.Match[str]) -> Any:
     return json.loads(re.sub(r"(?m)^//", "", header[1]))
 
 
-def load_lock(path: str, files: Mapping[str, bytes]) -> Lock | UnreadableLock:
+def lock_of(pin: Pin, files: Mapping[str, bytes]) -> Lock | UnreadableLock:
+    return load_lock(pin.lock_path, files, pin.extra if pin.is_uv_project else None)
+
+
+def load_lock(
+    path: str, files: Mapping[str, bytes], extra: str | None = None
+) -> Lock | UnreadableLock:
     """As `read_lock`, for a caller that goes on without the lock."""
     own = tuple((name, files[name]) for name in (path, metadata_path(path)) if name in files)
-    return _load(path, own)
+    return _load(path, own, extra)
 
 
 @lru_cache(maxsize=8)
-def _load(path: str, files: tuple[tuple[str, bytes], ...]) -> Lock | UnreadableLock:
+def _load(
+    path: str, files: tuple[tuple[str, bytes], ...], extra: str | None
+) -> Lock | UnreadableLock:
     try:
-        return read_lock(path, dict(files))
+        return read_lock(path, dict(files), extra)
     except PinError as e:
         return UnreadableLock(str(e))
 
 
-def read_lock(path: str, files: Mapping[str, bytes]) -> Lock:
-    """Read the lock at `path`, with its sibling metadata if `files` has that too."""
+def read_lock(path: str, files: Mapping[str, bytes], extra: str | None = None) -> Lock:
+    """Read the lock at `path`, with its sibling metadata if `files` has that too.
+
+    `extra` is None for a lock of Pants's. For a project's own, it is the pin's, or empty.
+    """
     if path not in files:
         raise PinError(
             f"the lockfile {path} is missing (if git ignores it, so does Pants: add "
             f'"!/{path}*" to `[GLOBAL].pants_ignore`)'
         )
     try:
-        return _read(path, files)
+        return _read(path, files, extra)
+    except uv_format.UnknownExtra as e:
+        raise PinError(f"{e}. Correct the pin's `extra`, or add it to the manifest") from e
     except PinError as e:
         # Pants reads the old lock to show a diff, and can fail on a broken one.
-        raise PinError(f"{e}. Delete {path}") from e
+        remedy = "Delete" if extra is None else "Restore or delete"
+        raise PinError(f"{e}. {remedy} {path}") from e
 
 
-def _read(path: str, files: Mapping[str, bytes]) -> Lock:
+def _read(path: str, files: Mapping[str, bytes], extra: str | None) -> Lock:
     text = decode(files[path])
     sibling = decode(files.get(metadata_path(path), b"{}"))
     for name, content in (path, text), (metadata_path(path), sibling):
@@ -74,6 +90,10 @@ def _read(path: str, files: Mapping[str, bytes]) -> Lock:
     if not text.strip():
         raise PinError(f"the lockfile {path} is empty")
     try:
+        if extra is not None:
+            project = load_toml(text)
+            folders = tuple(sorted(uv_format.local_folders(project) - {"."}))
+            return Lock(tuple(uv_format.packages(project, extra)), folders=folders)
         header = HEADER.search(text)
         metadata = header_metadata(header) if header else json.loads(sibling)
         requirements = metadata.get("generated_with_requirements")
@@ -82,24 +102,21 @@ def _read(path: str, files: Mapping[str, bytes]) -> Lock:
             packages = tuple(_pex_packages(pex))
             requirements = pex.get("requirements") if requirements is None else requirements
         else:
-            packages = tuple(_uv_packages(load_toml(text)))
+            packages = tuple(uv_format.packages(load_toml(text)))
             if requirements is None:
                 raise PinError(f"the lockfile's metadata, {metadata_path(path)}, is missing")
-        for text in (*(requirements or ()), *metadata.get("requirement_constraints", ())):
+        constraints = [*metadata.get("requirement_constraints", ()), *metadata.get("overrides", ())]
+        for text in (*(requirements or ()), *constraints):
             parse_requirement(text)
         return Lock(
             packages,
             None if requirements is None else tuple(map(str, requirements)),
-            tuple(map(str, metadata.get("requirement_constraints", ()))),
+            tuple(map(str, constraints)),
         )
     except (ValueError, RecursionError) as e:
         raise PinError(f"the lockfile {path} is cut short or malformed ({e})") from e
     except (KeyError, TypeError, AttributeError) as e:
         raise PinError(f"the lockfile {path} is cut short, or is not a Pex or uv lock") from e
-
-
-def _file_name(url: str) -> str:
-    return unquote(urlsplit(url).path).rpartition("/")[2]
 
 
 def _pex_packages(lock: Any) -> Iterator[Package]:
@@ -114,27 +131,14 @@ def _pex_packages(lock: Any) -> Iterator[Package]:
             yield Package(
                 canonicalize_name(entry["project_name"]),
                 Version(entry["version"]),
-                tuple(_file_name(artifact["url"]) for artifact in artifacts),
+                tuple(uv_format.file_name(artifact["url"]) for artifact in artifacts),
                 tuple(entry.get("requires_dists", ())),
                 next(commits, ""),
             )
 
 
-def _uv_packages(lock: Any) -> Iterator[Package]:
-    entries = {entry["name"]: entry for entry in lock["package"]}
-    needed = {each["name"] for e in lock["package"] for each in e.get("dependencies", ())}
-    if needed - entries.keys() or not any("virtual" in e["source"] for e in entries.values()):
-        raise ValueError("packages are missing from it")
-    for entry in lock["package"]:
-        source = entry["source"]
-        if "virtual" in source or "version" not in entry:
-            continue
-        artifacts = [*entry.get("wheels", ()), *([entry["sdist"]] if "sdist" in entry else ())]
-        locations = [a.get("url") or a.get("path") or a.get("filename", "") for a in artifacts]
-        yield Package(
-            canonicalize_name(entry["name"]),
-            Version(entry["version"]),
-            tuple(map(_file_name, locations)),
-            tuple(dependency["name"] for dependency in entry.get("dependencies", ())),
-            urlsplit(source.get("git", "")).fragment,
-        )
+def lock_on_disk(root: str, path: str, extra: str | None = None) -> Lock | UnreadableLock:
+    contents = {each: read(root, each) for each in (path, metadata_path(path))}
+    return load_lock(
+        path, {each: data for each, data in contents.items() if data is not None}, extra
+    )

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from packaging.specifiers import SpecifierSet
 
 from pants_flashinfer.core.base.findings import Finding, error
 from pants_flashinfer.core.base.versions import admits, parse_requirement, project_name, public
@@ -12,6 +15,7 @@ from pants_flashinfer.core.model.commands import Commands
 from pants_flashinfer.core.model.cuda import cuda_suffix
 from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
 from pants_flashinfer.core.model.project import (
+    CONSTRAINTS,
     DeclaredRequirement,
     Locked,
     LockStatus,
@@ -40,6 +44,15 @@ def check_lock(
     requirements: Iterable[DeclaredRequirement],
     commands: Commands,
 ) -> LockStatus:
+    return replace(_status(pin, lock, requirements, commands), lock=lock)
+
+
+def _status(
+    pin: Pin,
+    lock: Lock | UnreadableLock,
+    requirements: Iterable[DeclaredRequirement],
+    commands: Commands,
+) -> LockStatus:
     relock = commands.relock()
     constraints = constraints_of(pin, requirements)
     if isinstance(lock, UnreadableLock):
@@ -50,9 +63,11 @@ def check_lock(
         return LockStatus(pin, None, tuple(stale))
     locked = locked_as_is(pin, lock)
     if locked is None:
+        remedy = f"Set `version` on the pin, or add a requirement to {pin.source}"
+        remedy = f"Add it to {pin.source}" if pin.is_uv_project else remedy
         message = (
-            f"{pin.address}: {pin.lock_path} does not hold {pin.family.package}. Set `version` on "
-            f"the pin, or add a requirement to the resolve `{pin.resolve}`, then run {relock}."
+            f"{pin.address}: {pin.lock_path} does not hold {pin.family.package}. {remedy}, then "
+            f"run {relock}."
         )
         return LockStatus(pin, None, (error(pin.place, message),))
     disagreements = [
@@ -72,6 +87,7 @@ def _staleness(
         if pin.family.has(project_name(text))
     }
     packages = lock.by_name()
+    overridden = {project_name(each.text) for each in constraints if each.written_in == "override"}
     for declared in constraints:
         name = project_name(declared.text)
         specifier = parse_requirement(declared.text).specifier
@@ -79,8 +95,13 @@ def _staleness(
         has = f"it holds {name} {in_lock[0]}" if in_lock else f"it has no {name}"
         if lock.requirements is not None and parse_requirement(declared.text) not in recorded:
             problem = f"is stale: it was not made from `{declared.text}` ({has})"
-        elif outside := [p for p in in_lock if not admits(specifier, p.version)]:
-            problem = f"holds {name} {outside[0]}, which is outside `{declared.text}`"
+        elif name in overridden and declared.written_in != "override":
+            continue
+        elif pin.is_uv_project and not in_lock and declared.group != CONSTRAINTS:
+            problem = f"is stale: it has no {name}"
+        elif _is_outside(pin, in_lock, specifier):
+            outside = next(p for p in in_lock if not admits(specifier, p.version))
+            problem = f"holds {name} {outside}, which is outside `{declared.text}`"
         else:
             continue
         yield error(declared.place, f"the lockfile {pin.lock_path} {problem}. Run {relock}.")
@@ -95,13 +116,22 @@ def _staleness(
             )
 
 
+def _is_outside(pin: Pin, packages: Sequence[Package], specifier: SpecifierSet) -> bool:
+    """A project's lock may have a version for each extra, and is right if one of them fits."""
+    misfits = [not admits(specifier, package.version) for package in packages]
+    return bool(misfits) and (all(misfits) if pin.is_uv_project else any(misfits))
+
+
 def _disagreements(locked: Locked) -> Iterator[str]:
     pin, package = locked.pin, locked.pin.family.package
     main = {(public(p.version), p.commit): p for p in locked.members if p.name == package}
     if len(main) > 1:
+        remedy = "Require one version for every platform"
+        if pin.is_uv_project and not pin.extra:
+            remedy = "If extras conflict, choose one with `extra`. Otherwise require one version"
         yield (
             f"{pin.lock_path} holds {len(main)} versions of {package} "
-            f"({', '.join(map(str, main.values()))}). Require one version for every platform"
+            f"({', '.join(map(str, main.values()))}). {remedy}"
         )
         return
     suffixes: dict[str, set[str]] = {}
@@ -121,5 +151,5 @@ def _disagreements(locked: Locked) -> Iterator[str]:
         if not locked.commit and all(member.name != name for member in locked.members):
             yield (
                 f"{pin.lock_path} does not hold the companion {name}. Add "
-                f"{name}=={locked.version} to the resolve `{pin.resolve}`"
+                f"{name}=={locked.version} to {pin.source}"
             )

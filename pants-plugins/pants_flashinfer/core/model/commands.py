@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pants_flashinfer.core.base import globs
@@ -13,7 +14,7 @@ class Commands(NamedTuple):
 
     # How the user runs Pants.
     program: str
-    resolve: str
+    relock_command: str
     # The pin's address, unless it is the repository's only one.
     address: str = ""
     # Whether a glob could also count from the pin's own folder.
@@ -22,8 +23,8 @@ class Commands(NamedTuple):
     def sync(self) -> str:
         return self._pin()
 
-    def bump(self, version: object) -> str:
-        return self._pin(f"--to={version}")
+    def bump(self, version: object, also: Iterable[str] = ()) -> str:
+        return self._pin(f"--to={version}", *(f"--also={each}" for each in also))
 
     def keep(self, path: str, version: str = "") -> str:
         # Pants gives `@`, `[` and `+` a meaning at the start of an option's value.
@@ -32,7 +33,7 @@ class Commands(NamedTuple):
         return self._pin(f"--keep={shlex.quote(f'{glob}@{version}' if version else glob)}")
 
     def relock(self) -> str:
-        return f"`{self.program} generate-lockfiles --resolve={self.resolve}`"
+        return f"`{self.relock_command}`"
 
     def _pin(self, *options: str) -> str:
         address = [shlex.quote(self.address)] if self.address else []

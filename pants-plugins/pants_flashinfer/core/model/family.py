@@ -39,6 +39,9 @@ class Family:
     # How the names start of the members that are built for each CUDA version. Only those have a
     # suffix such as `+cu130`. With none named, any member may.
     cuda_builds: str = ""
+    # Members that exist only for aarch64, and that only its build of the `cuda_builds` package
+    # requires, with no marker.
+    arm_only: tuple[str, ...] = ()
     # The first release that had companions.
     first_companions: Version | None = None
     # Members that have left PyPI for `index`, each with its last release there.
@@ -76,6 +79,17 @@ class Family:
     def index_url(self, version: Version, cuda_tag: str = "") -> str:
         nightly = "nightly" if version.is_devrelease else ""
         return "/".join(filter(None, (self.index, nightly, cuda_tag)))
+
+    def repos_setting(self, member: str, version: Version) -> str:
+        """The line of `[python-repos]` that lets Pex and uv alike lock a member at this version.
+
+        uv stops at the first index that has a name, so a member that PyPI also has needs its own
+        page as a list of links. No other package can then come from there.
+        """
+        index = self.extra_index(member, version)
+        if self.cuda_builds and self.may_have_suffix(member):
+            return f'indexes.add = ["{index}"]'
+        return f'find_links.add = ["{index}/{member}/"]'
 
     def extra_index(self, member: str, version: Version) -> str | None:
         """The index that a member needs at this version, or None if PyPI has it."""

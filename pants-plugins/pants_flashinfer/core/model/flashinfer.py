@@ -30,6 +30,8 @@ FLASHINFER = Family(
     # docs/installation.rst.
     index="https://flashinfer.ai/whl",
     cuda_builds=JIT_CACHE,
+    # Pull request 5096.
+    arm_only=(f"{JIT_CACHE}-sm110a", f"{JIT_CACHE}-sm121a"),
     first_companions=FIRST_COMPANIONS,
     last_on_pypi=((CUBIN, Version("0.6.13")),),
 )

@@ -26,6 +26,8 @@ class Lock:
     # What the lock was made from, where Pants recorded that.
     requirements: tuple[str, ...] | None = None
     constraints: tuple[str, ...] = ()
+    # For a project's own lock: the folders of its workspace's members and of its local packages.
+    folders: tuple[str, ...] = ()
 
     def by_name(self) -> dict[str, list[Package]]:
         """Several to a name where the lock holds several resolves."""

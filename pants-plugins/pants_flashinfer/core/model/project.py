@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Collection, Iterable
+import shlex
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -16,7 +17,11 @@ from pants_flashinfer.core.base.versions import Wanted, project_name
 from pants_flashinfer.core.model.commands import Commands
 from pants_flashinfer.core.model.cuda import Cuda, cuda_suffix
 from pants_flashinfer.core.model.family import Family
-from pants_flashinfer.core.model.lock import Package
+from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
+from pants_flashinfer.core.workspace.git import Git
+
+# The `group` of a manifest's requirements that limit a version, and install nothing.
+CONSTRAINTS = "(constraints)"
 
 OutputKind = Literal["env", "python", "template"]
 
@@ -31,6 +36,12 @@ class Pin:
     resolve: str
     lock_path: str
     in_default_resolve: bool = True
+    # Whether the lock is the project's own `uv.lock`. `resolve` is then only a key.
+    is_uv_project: bool = False
+    # The extra or dependency group of that project whose version counts.
+    extra: str = ""
+    # Whether it stands in for a package of `--also` that has no pin, for one bump.
+    is_temporary: bool = False
     version: Wanted | None = None
     extras: tuple[str, ...] = ()
     companions: tuple[str, ...] = ()
@@ -47,6 +58,21 @@ class Pin:
     def directory(self) -> str:
         return posixpath.dirname(self.place.path)
 
+    @property
+    def target(self) -> str:
+        """Its address without `@resolve=...`, which a parametrized target's pins share."""
+        return plain_address(self.address)
+
+    @property
+    def manifest(self) -> str:
+        """The `pyproject.toml` beside a project's own lock."""
+        return posixpath.join(posixpath.dirname(self.lock_path), "pyproject.toml")
+
+    @property
+    def source(self) -> str:
+        """What its lock is made from, in words."""
+        return self.manifest if self.is_uv_project else f"the resolve `{self.resolve}`"
+
     def excludes(self, path: str) -> bool:
         return any(matches(glob, self.directory, path) for glob in self.exclude)
 
@@ -56,12 +82,15 @@ class Pin:
 
 @dataclass(frozen=True)
 class DeclaredRequirement:
-    """A requirement that feeds a resolve, and where it is written."""
+    """A requirement, the resolve that it feeds, and where it is written."""
 
     text: str
     resolve: str
     place: Place
-    written_in: Literal["pin", "target", "file", "constraints file"]
+    # Pants reads a `file`, and only this plugin reads a `manifest`.
+    written_in: Literal["pin", "target", "file", "constraints file", "override", "manifest"]
+    # In a manifest: the extra or the group that it is in. What is always installed has none.
+    group: str = ""
     # The bytes of the file that spell its version. There are none if it is computed.
     spans: tuple[range, ...] = ()
 
@@ -138,6 +167,7 @@ class LockStatus:
     pin: Pin
     locked: Locked | None
     findings: tuple[Finding, ...] = ()
+    lock: Lock | UnreadableLock = field(default=Lock(()), repr=False)
 
 
 @dataclass(frozen=True)
@@ -146,11 +176,19 @@ class Project:
     # How the user runs Pants.
     command: str = "pants"
     lock_statuses: tuple[LockStatus, ...] = ()
+    # Those on a pinned family, each located in its file, and all others.
     requirements: tuple[DeclaredRequirement, ...] = ()
+    other_requirements: tuple[DeclaredRequirement, ...] = field(default=(), repr=False)
     outputs: tuple[Output, ...] = ()
     images: tuple[Image, ...] = ()
     # Files and folders that are Pants's own: lockfiles, `dist/`, `.pants.d/`.
     unsearched: tuple[str, ...] = ()
+    # The user's environment variables, where they are not this process's own.
+    environment: Mapping[str, str] | None = field(default=None, repr=False)
+
+    @property
+    def git(self) -> Git:
+        return Git(self.root, self.environment)
 
     @property
     def pins(self) -> tuple[Pin, ...]:
@@ -163,6 +201,14 @@ class Project:
     @property
     def checked_in_paths(self) -> list[str]:
         return [output.path for output in self.outputs if output.checked_in]
+
+    def pins_named(self, addresses: Iterable[str]) -> set[str]:
+        """The addresses of pins among these. A parametrized pin counts once for each resolve."""
+        targets = set(map(plain_address, addresses))
+        return {pin.address for pin in self.pins if pin.target in targets}
+
+    def lock_of(self, pin: Pin) -> Lock | UnreadableLock:
+        return next(s.lock for s in self.lock_statuses if s.pin.address == pin.address)
 
     def commands(self, pin: Pin) -> Commands:
         return commands_for(pin, self.pins, self.command)
@@ -196,6 +242,17 @@ def constraints_of(
     ]
 
 
+def plain_address(address: str) -> str:
+    """Without parameters, and with the name that Pants may leave out: `a/b:b` for `a/b@x=y`."""
+    target = address.partition("@")[0]
+    return target if ":" in target else f"{target}:{posixpath.basename(target)}"
+
+
 def commands_for(pin: Pin, all_pins: Collection[Pin], program: str) -> Commands:
-    address = pin.address if len(all_pins) > 1 else ""
-    return Commands(program, pin.resolve, address, is_in_folder=bool(pin.directory))
+    targets = {each.target for each in all_pins if not each.is_temporary}
+    address = pin.target if len(targets) > 1 else ""
+    relock = [program, "generate-lockfiles", f"--resolve={pin.resolve}"]
+    if pin.is_uv_project:
+        folder = posixpath.dirname(pin.lock_path)
+        relock = ["uv", "lock", *(["--project", shlex.quote(folder)] if folder else [])]
+    return Commands(program, " ".join(relock), address, is_in_folder=bool(pin.directory))

@@ -33,4 +33,6 @@ def generated_requirements(pin: Pin, wanted: Wanted) -> dict[str, str]:
         if wanted.version and member not in suffixed:
             specifier = f"=={wanted.version.public}"
         requirements[member] = (named if member == package else member) + specifier
+        if member in pin.family.arm_only:
+            requirements[member] += '; platform_machine == "aarch64"'
     return requirements

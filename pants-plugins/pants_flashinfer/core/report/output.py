@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pants_flashinfer.core.base.findings import Finding, errors, redact
+from pants_flashinfer.core.base.findings import Finding, defused, errors, printable, redact
 from pants_flashinfer.core.workspace.files import Change
+from pants_flashinfer.core.workspace.git import Git
 
 DRY_RUN = "This was a dry run: nothing was written."
 _WIDEST_COLUMN = 60
@@ -51,10 +53,32 @@ def changes_report(
     changes: Sequence[Change], lines: Sequence[str], dry_run: bool, findings: Sequence[Finding] = ()
 ) -> Report:
     """For `--init` and `--keep`, which edit the configuration and say what they did."""
-    json = {
+    value = {
         "files": [change.path for change in changes],
         "notes": lines,
         "dry_run": dry_run,
         "findings": findings_json(findings),
     }
-    return Report([*diff(changes), *lines, DRY_RUN] if dry_run else lines, json, findings)
+    return Report([*diff(changes), *lines, DRY_RUN] if dry_run else lines, value, findings)
+
+
+def as_text(lines: Iterable[str], environment: Mapping[str, str]) -> str:
+    text = printable("\n".join(lines))
+    return defused(text) if _in_github_actions(environment) else text
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2).replace("##[", r"#\u0023[")
+
+
+def findings_text(findings: Sequence[Finding], git: Git) -> str:
+    """Under GitHub Actions, each is also an annotation on its line."""
+    lines = list(map(str, findings))
+    if findings and _in_github_actions(git.environment or {}):
+        prefix = git.prefix()
+        lines += [finding.annotation(prefix) for finding in findings]
+    return printable("\n".join(lines))
+
+
+def _in_github_actions(environment: Mapping[str, str]) -> bool:
+    return environment.get("GITHUB_ACTIONS") == "true"

@@ -44,6 +44,7 @@ def _new(constraint: ConstraintEdit) -> str:
 
 
 def _summary(plan: Plan) -> list[str]:
+    several_locks = len({each.lock for each in plan.moved}) > 1
     sections: dict[str, list[tuple[str, ...]]] = {
         "Constraint": [
             (
@@ -54,7 +55,11 @@ def _summary(plan: Plan) -> list[str]:
             for each in plan.constraints
         ],
         "Locked": [
-            (each.package, f"{each.before or '(new)'} -> {each.after or '(removed)'}")
+            (
+                each.package,
+                f"{each.before or '(new)'} -> {each.after or '(removed)'}",
+                f"in {each.lock}" if several_locks else "",
+            )
             for each in plan.moved
         ],
         "Sites": [

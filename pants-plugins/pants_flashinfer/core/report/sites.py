@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 
-from pants_flashinfer.core.base.findings import count
+from pants_flashinfer.core.base.findings import count, errors
 from pants_flashinfer.core.check.comparison import State
 from pants_flashinfer.core.check.explanation import Explained, Explanation
 from pants_flashinfer.core.check.files import JudgedSite
+from pants_flashinfer.core.check.judge import judge_project
+from pants_flashinfer.core.check.ownership import find_sites
 from pants_flashinfer.core.model.project import Project
-from pants_flashinfer.core.report.output import Report, table
+from pants_flashinfer.core.report.output import Report, findings_json, table
 from pants_flashinfer.core.sites.statement import WARNING_KINDS, Kind
 
 
@@ -19,7 +21,7 @@ def what_was_checked(
     """One line for each pin, for a run with no errors. A drifted site counts as rewritten."""
     lines = []
     for address, locked in project.locked.items():
-        if address not in pins:
+        if address not in pins or locked.pin.is_temporary:
             continue
         own = [each for each in sites if each.locked.pin.address == address]
         agreed = {
@@ -90,3 +92,10 @@ def _explained_lines(each: Explained) -> Iterator[str]:
     if each.finding:
         yield f"  {each.finding}"
     yield f"  {each.overrule}"
+
+
+def check_report(project: Project, pins: Collection[str]) -> Report:
+    result = judge_project(project, find_sites(project), pins)
+    findings = result.findings
+    lines = [] if errors(findings) else what_was_checked(project, result.sites, pins)
+    return Report(lines, {"findings": findings_json(findings), "notes": lines}, findings)

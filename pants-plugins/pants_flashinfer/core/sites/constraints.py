@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -19,10 +19,10 @@ from pants_flashinfer.core.base.versions import (
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.model.project import DeclaredRequirement
 from pants_flashinfer.core.sites import reasons
-from pants_flashinfer.core.sites.formats import json_toml, line_files
+from pants_flashinfer.core.sites.formats import json_toml, line_files, python
 from pants_flashinfer.core.sites.meaning import values
 from pants_flashinfer.core.sites.meaning.evidence import Document
-from pants_flashinfer.core.sites.meaning.names import Role, names_of
+from pants_flashinfer.core.sites.meaning.names import Names, Role, names_of
 from pants_flashinfer.core.sites.statement import Statement
 from pants_flashinfer.core.sites.syntax.python_strings import Module
 
@@ -52,13 +52,23 @@ def locate(
             return tuple(_matching(declared, text, statements)) or tuple(
                 _numbers(declared, strings)
             )
-        if declared.place.path.endswith(".toml"):
-            found = json_toml.read_toml(text, names, Document.MANIFEST)
-        else:
-            found = line_files.read_requirements(text, names)
-        return tuple(_matching(declared, text, list(found)))
+        found = list(_statements(declared.place.path, text, names))
+        if declared.place.line > 1 and declared.written_in in ("manifest", "override"):
+            source = Source(data)
+            found = [each for each in found if source.line(each.text.start) == declared.place.line]
+        return tuple(_matching(declared, text, found))
     except (Unreadable, RecursionError):
         return ()
+
+
+def _statements(path: str, text: Text, names: Names) -> Iterable[Statement]:
+    if path.endswith(".toml"):
+        return json_toml.read_toml(text, names, Document.MANIFEST)
+    if path.endswith(".py"):
+        return python.read(text, names)
+    if path.endswith(".cfg"):
+        return line_files.read_settings(text, names)
+    return line_files.read_requirements(text, names)
 
 
 def located(declared: DeclaredRequirement, family: Family, data: bytes) -> DeclaredRequirement:
@@ -67,7 +77,7 @@ def located(declared: DeclaredRequirement, family: Family, data: bytes) -> Decla
     source = Source(data)
     spans = [range(source.byte_offset(t.start), source.byte_offset(t.end) + 1) for t in texts]
     place = declared.place
-    if texts and declared.written_in in ("file", "constraints file"):
+    if texts and declared.written_in in ("file", "constraints file", "override"):
         place = place._replace(line=source.line(texts[0].start))
     return replace(declared, place=place, spans=tuple(spans))
 

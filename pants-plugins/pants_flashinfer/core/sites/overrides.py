@@ -191,7 +191,10 @@ class Claims:
         """The address of the pin that a marker names."""
         folder, _, name = marker.what.removeprefix("//").partition(":")
         folders = [posixpath.dirname(self._path), ""] if marker.what[0] == ":" else [folder]
-        pins = {a: a.removeprefix("//").partition(":")[::2] for a in self._query.packages}
+        pins = {
+            a: a.partition("@")[0].removeprefix("//").partition(":")[::2]
+            for a in self._query.packages
+        }
         for each in folders:
             own_name = posixpath.basename(each)
             for address, (pin_folder, pin_name) in pins.items():

@@ -11,16 +11,16 @@ from pants_flashinfer.core.base.versions import WHOLE_VERSION
 
 PLACEHOLDER = "{version}"
 LONGEST_PATTERN = 500
-_MOST_PLACEHOLDERS = 8
+MOST_PLACEHOLDERS = 8
 
 
 @lru_cache(maxsize=256)
 def compile_pattern(pattern: str) -> re.Pattern[str]:
     """Literal text, with each run of white space matching any other. It cannot backtrack far."""
     literals = Source(pattern.encode()).text.strip().split(PLACEHOLDER)
-    if not 1 <= len(literals) - 1 <= _MOST_PLACEHOLDERS or len(pattern) > LONGEST_PATTERN:
+    if not 1 <= len(literals) - 1 <= MOST_PLACEHOLDERS or len(pattern) > LONGEST_PATTERN:
         raise PinError(
-            f"a pattern needs {PLACEHOLDER} in it (up to {_MOST_PLACEHOLDERS} times) and at most "
+            f"a pattern needs {PLACEHOLDER} in it (up to {MOST_PLACEHOLDERS} times) and at most "
             f"{LONGEST_PATTERN} characters, unlike {pattern[:60]!r}"
         )
     if not "".join(literals).strip() or not all(literals[1:-1]):

@@ -10,6 +10,7 @@ from pants_flashinfer.core.base.source import Source, Text, Unreadable
 from pants_flashinfer.core.sites import file_formats, reasons
 from pants_flashinfer.core.sites.in_view import Lookout, Spans, turned_off_check
 from pants_flashinfer.core.sites.meaning import digests, liveness
+from pants_flashinfer.core.sites.meaning.indexes import Indexes
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import (
     SITE_KINDS,
@@ -89,7 +90,9 @@ class Reading:
         is_hashed = has_download and digests.checks_own_download(
             self._text.value, self._names, self._is_live
         )
-        return [self._in_this_file(self._weighed(each, is_hashed)) for each in by_place.values()]
+        indexes = Indexes(self._text.value, self._names)
+        weighed = (self._in_this_file(self._weighed(each, is_hashed)) for each in by_place.values())
+        return [each._replace(installs=indexes.installs(each)) for each in weighed]
 
     def other_versions(
         self, sites: Iterable[Statement], stated: Collection[str]

@@ -83,6 +83,11 @@ ONE_BUILD = Reason(5, "its {} names one particular build")
 OTHER_REPOSITORY = Reason(5, "it is a tag of another repository")
 RENAMED = Reason(5, "the package is now named {}")
 LINKED_OUTSIDE = Reason(5, "the file is a link to one outside the build root")
+NO_INDEX = Reason(5, "its install has no way to {}. Add that index there, or mark it `pin: follow`")
+OUTSIDE = Reason(5, "the file is outside the build root, where nothing is written")
+SPARSE = Reason(
+    5, "the sparse checkout leaves the file out. `git sparse-checkout add {}` brings it in"
+)
 OTHER_RESOLVE = Reason(5, "it feeds the resolve `{}`, which has no pin to relock it")
 
 # Installs that can float.

@@ -14,6 +14,7 @@ from pants_flashinfer.core.sites.meaning import liveness
 from pants_flashinfer.core.sites.overrides import Claim, Claims
 from pants_flashinfer.core.sites.query import Constraint, Follow, Query
 from pants_flashinfer.core.sites.reading import Reading
+from pants_flashinfer.core.sites.reasons import Reason
 from pants_flashinfer.core.sites.statement import SITE_KINDS, Kind, Site
 
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -26,6 +27,14 @@ class Scan(NamedTuple):
     # Each with the package that it is about.
     problems: tuple[tuple[str, Finding], ...] = ()
     followed: frozenset[Follow] = frozenset()
+
+    def held(self, reason: Reason) -> Scan:
+        """For a file that cannot be written."""
+        sites = (
+            site._replace(kind=Kind.HELD, reason=reason) if site.kind is Kind.PIN else site
+            for site in self.sites
+        )
+        return self._replace(sites=tuple(sites))
 
 
 def is_binary(data: bytes) -> bool:
@@ -69,9 +78,10 @@ def _scan(path: str, source: Source, query: Query, follows: list[Follow], explai
     for package, reading in readings.items():
         for statement in reading.sites():
             claims.add(Claim(statement, package))
-    if any(reading.is_lock for reading in readings.values()):
-        found_markers, followed = [m for m in found_markers if m.what == IGNORE], []
-    for follow, version in followed:
+    # Only its own tool may edit a lock, whatever a marker or a pattern says.
+    is_lock = any(reading.is_lock for reading in readings.values())
+    found_markers = [each for each in found_markers if each.what == IGNORE or not is_lock]
+    for follow, version in () if is_lock else followed:
         claims.follow(version, query.packages[follow.pin], follow.pin)
     # What a marker makes a site can be repeated elsewhere, and what it ignores cannot.
     for marker in found_markers:
@@ -138,5 +148,6 @@ def _placed(claim: Claim, source: Source, constraints: Sequence[Constraint]) -> 
         variable=statement.variable,
         command=statement.command,
         owner=claim.owner,
+        installs=statement.installs,
         is_marked=claim.is_marked,
     )

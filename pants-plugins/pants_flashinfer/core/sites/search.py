@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import stat
 import threading
 import time
@@ -16,9 +17,9 @@ from pants_flashinfer.core.sites import file_formats, reasons
 from pants_flashinfer.core.sites.meaning.liveness import why_not_live
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import Scan, is_binary, scan
-from pants_flashinfer.core.sites.statement import Kind
 from pants_flashinfer.core.workspace.files import real_path
-from pants_flashinfer.core.workspace.listing import list_files
+from pants_flashinfer.core.workspace.git import Git
+from pants_flashinfer.core.workspace.listing import is_outside, left_out_of_checkout, list_files
 from pants_flashinfer.core.workspace.writing import is_leftover
 
 LARGEST_FILE = 16 * 2**20
@@ -30,9 +31,9 @@ _COARSE_SETTLE_NS = 2_000_000_000
 _Signature = tuple[int, int, int, int]
 
 
-def search(root: str, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
+def search(git: Git, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
     """The scan of each file that has anything to do with a pin."""
-    return _searcher(root, query.without_versions()).search(query, unsearched)
+    return _searcher(git.root, query.without_versions()).search(git, query, unsearched)
 
 
 @lru_cache(maxsize=2)
@@ -48,20 +49,20 @@ class _Searcher:
         self._paths: list[str] = []
         self._lock = threading.Lock()
 
-    def search(self, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
+    def search(self, git: Git, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
         with self._lock, ThreadPoolExecutor(1) as pool:
             self._switch_to(query)
             folder = os.open(self._root, os.O_RDONLY)
             try:
                 # The listing seldom changes, so the last one is searched while git makes the next.
-                listing = pool.submit(list_files, self._root, unsearched)
-                scans = self._search(self._paths, folder)
-                if listing.result() == self._paths:
-                    return scans
-                self._paths = listing.result()
-                return self._search(self._paths, folder)
+                listing = pool.submit(list_files, git, unsearched)
+                scans, absent = self._search(self._paths, folder)
+                if listing.result() != self._paths:
+                    self._paths = listing.result()
+                    scans, absent = self._search(self._paths, folder)
             finally:
                 os.close(folder)
+            return {**scans, **self._scan_absent(git, absent)} if absent else scans
 
     def _switch_to(self, query: Query) -> None:
         """Forget the scans that depended on something that is different in `query`."""
@@ -73,14 +74,16 @@ class _Searcher:
             }
             self._query = query
 
-    def _search(self, paths: list[str], folder: int) -> dict[str, Scan]:
-        scans, links, known, lstat = {}, [], self._known, os.lstat
+    def _search(self, paths: list[str], folder: int) -> tuple[dict[str, Scan], list[str]]:
+        """The scans, and the paths that are not on the disk."""
+        scans, links, absent, known, lstat = {}, [], [], self._known, os.lstat
         now = time.time_ns()
         for path in paths:
             try:
                 info = lstat(path, dir_fd=folder)
             except OSError:
-                continue  # Deleted, or outside a sparse checkout.
+                absent.append(path)
+                continue
             signature = info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino
             entry = known.get(path)
             if entry is None or entry[0] != signature:
@@ -100,7 +103,7 @@ class _Searcher:
                 # The link's name says what the file is, and the file's own name does not.
                 scans.pop(real_path(self._root, path) or "", None)
                 scans[path] = found
-        return scans
+        return scans, absent
 
     def _scan(self, path: str, size: int, folder: int) -> Scan | None:
         if is_leftover(path):
@@ -121,7 +124,8 @@ class _Searcher:
         except OSError as e:
             cause = f"this file cannot be read ({e.strerror}). Repair that, or add it to `exclude`."
             return self._problem(path, cause) if not why_not_live(path) else None
-        return scan(path, data, self._query)
+        found = scan(path, data, self._query)
+        return found.held(reasons.OUTSIDE) if found and is_outside(path) else found
 
     def _scan_link(self, path: str, listed: set[str], folder: int) -> Scan | None:
         target = real_path(self._root, path)
@@ -131,13 +135,36 @@ class _Searcher:
         if target in listed and (_has_reader(target or "") or not _has_reader(path)):
             return None  # It is scanned under its own name.
         found = self._scan(path, os.path.getsize(absolute), folder)
-        if target is not None or found is None:
-            return found
-        sites = (
-            s._replace(kind=Kind.HELD, reason=reasons.LINKED_OUTSIDE) if s.kind is Kind.PIN else s
-            for s in found.sites
+        return found.held(reasons.LINKED_OUTSIDE) if found and target is None else found
+
+    def _scan_absent(self, git: Git, paths: list[str]) -> dict[str, Scan]:
+        """A deleted file is gone. One that a sparse checkout leaves out is still shipped."""
+        sparse = sorted(left_out_of_checkout(git).intersection(paths))
+        if not sparse:
+            return {}
+        needles = [f"-e{needle.decode()}" for needle in self._query.needles]
+        named = set(
+            git.paths(
+                "grep",
+                "--cached",
+                "--no-full-name",
+                "--no-color",
+                "-lzIiF",
+                *needles,
+                "--",
+                ":/",
+                allowed=1,
+            )
         )
-        return found._replace(sites=tuple(sites))
+        query = self._query
+        wanted = [
+            p for p in sparse if p in named or query.could_match(p, b"") or query.follows_in(p)
+        ]
+        scans = {}
+        for path, data in zip(wanted, git.contents(f":./{path}" for path in wanted)):
+            if found := scan(path, data or b"", query):
+                scans[path] = found.held(reasons.SPARSE.about(shlex.quote(os.path.dirname(path))))
+        return scans
 
     def _too_large(self, path: str, data: bytes, file: BinaryIO) -> Scan | None:
         while data and not why_not_live(path):

@@ -61,6 +61,7 @@ class Statement(NamedTuple):
     clause: Text | None = None
     # For a foreign lock, the command that regenerates it, if that is known.
     command: str = ""
+    installs: tuple[Install, ...] = ()
 
     def of_other_code(self) -> Statement:
         return self._replace(form=Form.SOURCE_REF) if self.form is Form.REF else self
@@ -80,6 +81,18 @@ def not_live(text: Text, reason: Reason) -> Statement:
     return Statement(text, reason, Kind.NOT_LIVE)
 
 
+# Stands for an index that a variable names.
+ANY_INDEX = "*"
+
+
+class Install(NamedTuple):
+    """A member that is installed at a site's version."""
+
+    member: str
+    # The URLs within its reach that name the package.
+    indexes: tuple[str, ...]
+
+
 class Site(NamedTuple):
     """A statement, placed in the file's bytes and given to a family."""
 
@@ -97,6 +110,7 @@ class Site(NamedTuple):
     owner: str = ""
     # Whether a marker says that it follows the pin.
     is_marked: bool = False
+    installs: tuple[Install, ...] = ()
 
     @property
     def name(self) -> str:

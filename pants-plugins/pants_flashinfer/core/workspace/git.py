@@ -5,25 +5,73 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 from pants_flashinfer.core.base.findings import PinError
 
 # A git hook sets these for the repository that it runs in.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+_NO_REPOSITORY = "not a git repository (or any"
 
 
-def git(root: str, *arguments: str) -> bytes | None:
-    """What git prints, or None if it fails."""
-    executable = shutil.which("git")
-    if executable is None:
-        raise PinError("`git` is not on the PATH. Install it: it lists the files to search.")
-    result = subprocess.run(
-        [executable, "-C", root, "--literal-pathspecs", *arguments],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        env={name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES},
-        # With this, Python spawns git and does not have to fork the whole Pants daemon.
-        close_fds=False,
-        check=False,
-    )
-    return result.stdout if result.returncode == 0 else None
+class NoRepository(PinError):
+    """The folder is in no checkout."""
+
+
+@dataclass(frozen=True)
+class Git:
+    root: str
+    # The user's. A daemon's own is that of whoever started it.
+    environment: Mapping[str, str] | None = None
+
+    def run(self, *arguments: str, stdin: bytes = b"", allowed: int = 0) -> bytes:
+        """What git prints. Any exit code but 0 and `allowed` raises, with git's own remedy."""
+        environment = os.environ if self.environment is None else self.environment
+        executable = shutil.which("git", path=environment.get("PATH", os.defpath))
+        if executable is None:
+            raise PinError("`git` is not on the PATH. Install it: it lists the files to search.")
+        inherited = {k: v for k, v in environment.items() if k not in _HOOK_VARIABLES}
+        result = subprocess.run(
+            [executable, "-C", self.root, *arguments],
+            input=stdin,
+            capture_output=True,
+            env={**inherited, "LC_ALL": "C"},
+            # With this, Python spawns git and does not have to fork the whole Pants daemon.
+            close_fds=False,
+            check=False,
+        )
+        if result.returncode in (0, allowed):
+            return result.stdout
+        said = result.stderr.decode(errors="replace").strip()
+        if _NO_REPOSITORY in said:
+            raise NoRepository(said)
+        raise PinError(f"git cannot read this repository, so it was not searched:\n{said}")
+
+    def paths(self, *arguments: str, allowed: int = 0) -> list[str]:
+        """For a command that prints paths, given `-z`."""
+        return os.fsdecode(self.run(*arguments, allowed=allowed)).split("\0")[:-1]
+
+    def contents(self, objects: Iterable[str]) -> Iterator[bytes | None]:
+        """Each `<revision>:./<path>`, or None where there is no such file."""
+        asked = b"".join(os.fsencode(each.replace("\n", "?")) + b"\n" for each in objects)
+        output, position = self.run("cat-file", "--batch", stdin=asked) if asked else b"", 0
+        while position < len(output):
+            end = output.index(b"\n", position)
+            size = output[position:end].rpartition(b" ")[2]
+            yield output[end + 1 : end + 1 + int(size)] if size.isdigit() else None
+            position = end + 1 + (int(size) + 1 if size.isdigit() else 0)
+
+    def ignores(self, path: str) -> bool:
+        """False where there is no checkout."""
+        try:
+            return bool(self.run("check-ignore", "--", f"./{path}", allowed=1))
+        except NoRepository:
+            return False
+
+    def prefix(self) -> str:
+        """The build root's path from the repository's root, with a slash at its end, or nothing."""
+        try:
+            return os.fsdecode(self.run("rev-parse", "--show-prefix")).removesuffix("\n")
+        except NoRepository:
+            return ""

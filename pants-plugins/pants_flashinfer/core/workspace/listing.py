@@ -11,39 +11,63 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.workspace.git import git
+from pants_flashinfer.core.workspace.git import Git, NoRepository
 
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
+_WHOLE_REPOSITORY = ":/"
+_SPARSE = "S "
 
 
-def list_files(root: str, unsearched: Iterable[str]) -> list[str]:
-    """Every path that git does not ignore, less submodules, virtualenvs and `unsearched`."""
+def list_files(git: Git, unsearched: Iterable[str]) -> list[str]:
+    """Every path that git does not ignore, less submodules, virtualenvs and `unsearched`.
+
+    Paths count from the build root, so those in the rest of the repository start with `../`.
+    """
     skipped = list(unsearched)
     # Naming them here spares git the walk. Tracked files still need the filter below.
     excludes = [f"--exclude=/{path}" for path in skipped]
-    listing = git(root, *_UNTRACKED, *excludes, "--cached")
-    if not listing:
-        listing = _list_archive(root, excludes)
-        skipped += _submodules(root)
-    paths = os.fsdecode(listing).split("\0")[:-1]
-    if b"/pyvenv.cfg\0" in listing:
-        skipped += [os.path.dirname(path) for path in paths if path.endswith("/pyvenv.cfg")]
+    try:
+        paths = git.paths(*_UNTRACKED, *excludes, "--cached", _WHOLE_REPOSITORY)
+    except NoRepository:
+        paths = []
+    if all(map(is_outside, paths)):
+        # It is no checkout, or lies where the checkout around it ignores it.
+        paths = _list_archive(git, excludes)
+        skipped += submodules(git.root)
+    for path in paths:
+        if path.endswith(("/pyvenv.cfg", "/pants.toml")) and _is_separate(path):
+            skipped.append(os.path.dirname(path))
     files, folders = set(skipped), tuple(f"{path}/" for path in skipped)
     return [path for path in paths if path not in files and not path.startswith(folders)]
 
 
-def _list_archive(root: str, excludes: list[str]) -> bytes:
+def is_outside(path: str) -> bool:
+    return path.startswith("../")
+
+
+def _is_separate(marker: str) -> bool:
+    """A virtualenv is, and so is a build root beside this one, which has pins of its own."""
+    is_beside = is_outside(marker) and not os.path.dirname(marker).endswith("..")
+    return marker.endswith("/pyvenv.cfg") or is_beside
+
+
+def left_out_of_checkout(git: Git) -> set[str]:
+    """The tracked files that a sparse checkout does not write to the disk."""
+    try:
+        tagged = git.paths("ls-files", "-z", "-t", _WHOLE_REPOSITORY)
+    except NoRepository:
+        return set()
+    return {each.removeprefix(_SPARSE) for each in tagged if each.startswith(_SPARSE)}
+
+
+def _list_archive(git: Git, excludes: list[str]) -> list[str]:
     """A tree that is no checkout is listed as the work tree of an empty repository."""
     with tempfile.TemporaryDirectory() as empty:
-        git(empty, "init", "--bare", "--template=")
-        listing = git(root, f"--git-dir={empty}", "--work-tree=.", *_UNTRACKED, *excludes)
-    if listing is None:
-        raise PinError(f"git cannot list the files in {root}. `git ls-files` there will say why.")
-    return listing
+        Git(empty, git.environment).run("init", "--bare", "--template=")
+        return git.paths(f"--git-dir={empty}", "--work-tree=.", *_UNTRACKED, *excludes)
 
 
-def _submodules(root: str) -> list[str]:
+def submodules(root: str) -> list[str]:
     file = Path(root, ".gitmodules")
     text = file.read_text(errors="replace") if file.is_file() else ""
     return re.findall(r"(?m)^\s*path\s*=\s*(\S.*?)\s*$", text)

@@ -24,18 +24,18 @@ _SETTING = re.compile(
 )
 
 
-def _lines(text: Text) -> Iterator[Text]:
+def logical_lines(text: Text) -> Iterator[Text]:
     for line in text.blanked(_COMMENT).find(_LOGICAL_LINE):
         if line.value.strip():
             yield Text(_CONTINUATION.sub("  ", line.value), line.start)
 
 
 def looks_like_requirements(text: Text) -> bool:
-    return all(_LOOKS_REQUIRED.match(line.value) for line in _lines(text))
+    return all(_LOOKS_REQUIRED.match(line.value) for line in logical_lines(text))
 
 
 def read_requirements(text: Text, names: Names) -> Iterator[Statement]:
-    for line in _lines(text):
+    for line in logical_lines(text):
         if names.mentioned_in(line.value):
             for each in values.requirement(line.blanked(_OPTIONS), names):
                 yield each.held(reasons.BESIDE_HASH) if "--hash" in line.value else each
@@ -44,7 +44,7 @@ def read_requirements(text: Text, names: Names) -> Iterator[Statement]:
 def read_settings(text: Text, names: Names) -> Iterator[Statement]:
     shell = Shell(names, Trust.VALUE)
     section, in_prose = "", False
-    for line in _lines(text):
+    for line in logical_lines(text):
         setting = _SETTING.fullmatch(line.value)
         if line.value.startswith("["):
             section = line.value.strip("[] ")

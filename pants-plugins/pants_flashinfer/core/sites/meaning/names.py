@@ -96,10 +96,8 @@ class Names:
     def within(self, text: str) -> Names:
         """These names, plus the variables that `text` uses for this package's version."""
         ours, theirs = set[str](), set[str]()
-        if re.search(r"""==["']?[${%]""", text):
-            for use in _VERSIONED_BY_VARIABLE.finditer(text):
-                if use["package"]:
-                    (ours if self.member(use["package"]) else theirs).add(use["variable"])
+        for use in _uses(text):
+            (ours if self.member(use["package"]) else theirs).add(use["variable"])
         perhaps = ours | (set(self._variables_in_downloads(text)) - theirs)
         if not perhaps:
             return self
@@ -112,6 +110,12 @@ class Names:
             and len(re.findall(rf"""\b{variable}[ :?=]{{1,4}}["']?v?\d""", text)) <= 1
         )
         return names
+
+    def variable_uses(self, text: str) -> Iterator[tuple[str, str, int]]:
+        """Each member that `text` requires at a variable's version, the variable, and where."""
+        for use in _uses(text):
+            if member := self.member(use["package"]):
+                yield member, use["variable"], use.start()
 
     def _variables_in_downloads(self, text: str) -> Iterator[str]:
         if "{" not in text and "$" not in text:
@@ -126,8 +130,11 @@ class Names:
         if not any(needle in lower for needle in self.needles):
             return
         for match in self._alias.finditer(lower):
-            if self.family.distinctive or all(_is_word_edge(text, at) for at in match.span()):
-                yield match.span()
+            start, end = match.span()
+            # PyTorch is `torch`, and Python's packages are often called so.
+            start -= len("py") if lower.endswith("py", 0, start) else 0
+            if self.family.distinctive or (_is_word_edge(text, start) and _is_word_edge(text, end)):
+                yield start, end
 
     def mentioned_in(self, text: str) -> bool:
         """Whether `text` names the package, or a variable that has its version."""
@@ -211,6 +218,11 @@ class Names:
         if is_version and max(map(len, strange)) > _LONGEST_ABBREVIATION:
             return Subject.ANOTHER_THING
         return Subject.UNKNOWN
+
+
+def _uses(text: str) -> Iterator[re.Match[str]]:
+    if re.search(r"""==["']?[${%]""", text):
+        yield from (use for use in _VERSIONED_BY_VARIABLE.finditer(text) if use["package"])
 
 
 def _around(
