@@ -7,7 +7,7 @@ written once against the helpers.
 This is also the only module that uses what Pants does not offer to plugins:
 
 - `pants.engine.internals`: `RunId`, to run `check` in every run, and the rules that find targets,
-  which from 2.30 must be called by name.
+  which from 2.30 must be called by name. Before 2.30, also a folder's `__defaults__`.
 - The lockfile rules of the Python backend, with `LockOptions` standing in for their subsystem.
 - `Workspace._scheduler`, in `forget_files`.
 - A subsystem's `options` container, in `raw_option` and `is_set`.
@@ -19,7 +19,7 @@ This is also the only module that uses what Pants does not offer to plugins:
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +45,7 @@ from pants.engine.fs import CreateDigest, Digest, DigestContents, PathGlobs, Sna
 from pants.engine.internals.session import RunId as RunId
 from pants.engine.target import (
     AllUnexpandedTargets,
+    InvalidFieldException,
     Target,
     WrappedTarget,
     WrappedTargetRequest,
@@ -65,7 +66,23 @@ UV_IS_READY = _RELEASE >= (2, 33)
 
 
 if _RELEASE < (2, 30):
+    from pants.engine.internals.build_files import AddressFamilyDir
+    from pants.engine.internals.mapper import AddressFamily
+    from pants.engine.internals.parametrize import Parametrize
     from pants.engine.rules import Get
+
+    async def missed_defaults(folder: str, alias: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        """The `__defaults__` that an older Pants does not give to generated targets."""
+        family = await Get(AddressFamily, AddressFamilyDir(folder))
+        defaults = family.defaults.get(alias, {})
+        for name, value in defaults.items():
+            if isinstance(value, Parametrize) and name not in given:
+                raise InvalidFieldException(
+                    f"`__defaults__` parametrizes `{name}` of `{alias}`, which this Pants cannot "
+                    "apply "
+                    f"to the targets that are generated in `{folder}`. Give the field there."
+                )
+        return {name: value for name, value in defaults.items() if name not in given}
 
     async def contents_of_globs(globs: PathGlobs) -> DigestContents:
         return await Get(DigestContents, PathGlobs, globs)
@@ -103,6 +120,9 @@ else:
     from pants.engine import intrinsics
     from pants.engine.internals import graph, specs_rules
     from pants.engine.rules import implicitly
+
+    async def missed_defaults(folder: str, alias: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {}
 
     async def contents_of_globs(globs: PathGlobs) -> DigestContents:
         return await intrinsics.get_digest_contents(**implicitly({globs: PathGlobs}))

@@ -42,6 +42,18 @@ class PinField(OneOrMoreStringsField):
     )
 
 
+class ImagesField(OneOrMoreStringsField):
+    alias = "images"
+    required = True
+    help = help_text(
+        """
+        The addresses of `pin_docker_images` targets, or of single variants.
+
+        Example: `images=[":runtime", "tools/docker:ci#cu130"]`.
+        """
+    )
+
+
 class ImageField(Field):
     """Carries a core `Image` on each `docker_image` that `pin_docker_images` generates."""
 
@@ -55,11 +67,11 @@ def image_of(target: Target) -> Image | None:
     return image
 
 
-def pin_addresses(target: Target) -> list[Address]:
-    origin = f"the `{PinField.alias}` field of {target.address}"
+def addresses_in(target: Target, field: type) -> list[Address]:
+    origin = f"the `{target[field].alias}` field of {target.address}"
     inputs = (
         AddressInput.parse(spec, relative_to=target.address.spec_path, description_of_origin=origin)
-        for spec in target[PinField].value or ()
+        for spec in target[field].value or ()
     )
     return [each.dir_to_address() for each in inputs]
 
@@ -68,7 +80,13 @@ def pins_of(target: Target) -> tuple[str, ...]:
     """The addresses of the pins that a target uses."""
     if image := image_of(target):
         return image.pins
-    return tuple(a.spec for a in pin_addresses(target)) if target.has_field(PinField) else ()
+    return _specs(target, PinField)
+
+
+def _specs(target: Target, field: type) -> tuple[str, ...]:
+    return (
+        tuple(each.spec for each in addresses_in(target, field)) if target.has_field(field) else ()
+    )
 
 
 def place_of(target: Target) -> Place:
@@ -82,7 +100,12 @@ def place_of(target: Target) -> Place:
 def declared(target: Target) -> DeclaredTarget:
     fields = {field_type.alias: value.value for field_type, value in target.field_values.items()}
     return DeclaredTarget(
-        target.alias, target.address.spec, place_of(target), fields, pins_of(target)
+        target.alias,
+        target.address.spec,
+        place_of(target),
+        fields,
+        pins_of(target),
+        _specs(target, ImagesField),
     )
 
 

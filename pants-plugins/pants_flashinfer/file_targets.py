@@ -12,7 +12,7 @@ from pants.engine.target import (
 from pants.util.strutil import help_text
 
 from pants_flashinfer.core.declarations.outputs import make_output
-from pants_flashinfer.fields import PinField, declared, invalid_fields
+from pants_flashinfer.fields import OneOrMoreStringsField, PinField, declared, invalid_fields
 
 
 class GeneratedFileSourceField(OptionalSingleSourceField):
@@ -150,5 +150,32 @@ class PinTemplateTarget(GeneratedFileTarget):
                 generate_to="flashinfer_version.h",
                 template='#define FLASHINFER_VERSION "{FLASHINFER_VERSION}"\\n',
             )
+        """
+    )
+
+
+class RequirementsCompanionsField(OneOrMoreStringsField):
+    alias = "companions"
+    help = help_text(
+        """
+        The companions to install. By default that is all of them, locked or not.
+
+        Example: `companions=["flashinfer-cubin"]`.
+        """
+    )
+
+
+class PinRequirementsFileTarget(GeneratedFileTarget):
+    alias = "pin_requirements_file"
+    core_fields = (*_FILE_FIELDS, RequirementsCompanionsField, GeneratedFileSourceField)
+    help = help_text(
+        """
+        A requirements file that installs the family for one CUDA version, index lines included.
+
+        `pip install -r` and `uv pip install -r` take it with no other flag.
+
+        Example:
+
+            pin_requirements_file(pin="//:flashinfer", cuda="13.0.1", generate_to="cu130.txt")
         """
     )

@@ -89,6 +89,18 @@ class PinExtrasField(OneOrMoreStringsField):
     )
 
 
+class PinIndexField(StringField):
+    alias = "index"
+    help = help_text(
+        """
+        The base URL of a mirror of FlashInfer's indexes, with `cu130/` and the others below it.
+        Generated files and build args then name it. Locking uses `[python-repos]` as before.
+
+        Example: `index="https://mirror.example.invalid/flashinfer/whl"`.
+        """
+    )
+
+
 class PinExcludeField(OneOrMoreStringsField):
     alias = "exclude"
     help = help_text(
@@ -205,7 +217,7 @@ class PinTargetGenerator(TargetGenerator):
 
 class FlashInferPinTargetGenerator(PinTargetGenerator):
     alias = "flashinfer_pin"
-    core_fields = _PIN_FIELDS
+    core_fields = (*_PIN_FIELDS, PinIndexField)
     help = help_text(
         """
         The FlashInfer version, stated once and resolved by a lockfile.

@@ -7,7 +7,12 @@ from typing import Any
 
 # First, so that an unsupported Pants is named before any other import can fail on it.
 from pants_flashinfer import compat  # noqa: F401
-from pants_flashinfer.file_targets import PinEnvFileTarget, PinPythonModuleTarget, PinTemplateTarget
+from pants_flashinfer.file_targets import (
+    PinEnvFileTarget,
+    PinPythonModuleTarget,
+    PinRequirementsFileTarget,
+    PinTemplateTarget,
+)
 from pants_flashinfer.pin_targets import FlashInferPinTargetGenerator, PackagePinTargetGenerator
 from pants_flashinfer.rules import bump, check, codegen, goal, load_project, pins
 
@@ -29,5 +34,6 @@ def target_types() -> Iterable[type]:
         PackagePinTargetGenerator,
         PinEnvFileTarget,
         PinPythonModuleTarget,
+        PinRequirementsFileTarget,
         PinTemplateTarget,
     )

@@ -1,10 +1,16 @@
 ARG BASE_IMAGE=python:3.12-slim
-FROM ${BASE_IMAGE}
 
-ARG FLASHINFER_VERSION
+# The wheels are large, so they are fetched in a stage that is not shipped.
+FROM ${BASE_IMAGE} AS wheels
 ARG FLASHINFER_CUDA_TAG
-RUN python3 -m pip install --no-cache-dir "flashinfer-python==${FLASHINFER_VERSION}"
-ENV FLASHINFER_CUDA_TAG=${FLASHINFER_CUDA_TAG}
+COPY src/docker/cu*.txt /requirements/
+RUN python3 -m pip install --no-cache-dir --ignore-installed --target /packages \
+    -r "/requirements/${FLASHINFER_CUDA_TAG}.txt"
+
+FROM ${BASE_IMAGE} AS runtime
+ARG FLASHINFER_CUDA_TAG
+ENV FLASHINFER_CUDA_TAG=${FLASHINFER_CUDA_TAG} PYTHONPATH=/packages
+COPY --from=wheels /packages /packages
 
 # The build fails here if the base image holds a stale companion.
 COPY src/server/_flashinfer.py /app/

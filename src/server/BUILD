@@ -1,3 +1,5 @@
 python_sources()
 
-pin_python_module(name="version", pin="//:flashinfer", generate_to="_flashinfer.py")
+pin_python_module(
+    name="version", pin="//:flashinfer", generate_to="_flashinfer.py", checked_in=True
+)

@@ -39,6 +39,13 @@ def test_the_map_of_the_code_has_every_folder_and_only_real_files():
         assert any(PLUGIN.rglob(name)) or (CHECKOUT / name).exists(), name
 
 
+def test_the_page_on_images_shows_this_repositorys_own_files():
+    assert snippets("docs/images.md", "python")[0] == (CHECKOUT / "src/docker/BUILD").read_text()
+    assert snippets("docs/images.md", "dockerfile") == [
+        (CHECKOUT / "src/docker/Dockerfile").read_text()
+    ]
+
+
 def test_the_bots_leave_the_whole_family_and_nothing_else():
     [renovate] = snippets("docs/automation.md", "json")
     [pattern] = json.loads(renovate)["packageRules"][0]["matchPackageNames"]

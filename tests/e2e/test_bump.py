@@ -120,6 +120,12 @@ def test_the_constraint_is_edited_where_it_is_written(repo, target, path, text):
     assert repo.read(path) == text.replace("@", "0.6.12")
 
 
+def test_a_pin_that_moved_down_its_file_in_a_running_daemon(pinned):
+    pinned.ok("check", "::")
+    pinned.write({"BUILD": "# The kernels.\n" + pinned.read("BUILD")})
+    assert "BUILD:2" in pinned.ok("pin", "--to=0.6.12").stdout
+
+
 def test_a_newer_site_is_not_undone_quietly(pinned):
     pinned.write({"a.sh": "FLASHINFER_VERSION=0.6.12\n", "b.sh": "FLASHINFER_VERSION=0.6.1\n"})
     pinned.refuses("pin", saying=["a.sh:1", "--to=0.6.12", "--to=0.6.4"])

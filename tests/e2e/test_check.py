@@ -142,6 +142,8 @@ def test_metadata_in_a_sibling_file(repo):
         ('flashinfer_pin(name="p", companions=["cubin"])', "Choose from flashinfer-cubin"),
         ('flashinfer_pin(name="p", resolve="gpu")', "`gpu` is not in `[python].resolves`"),
         ('flashinfer_pin(name="p", follow={"a": ["x"]})', "needs {version}"),
+        ('flashinfer_pin(name="p", index="https://me:pw@example.invalid")', "has credentials"),
+        ('pin_bake_file(name="p", images=[":p"])', "is not a `pin_docker_images`"),
         ('pin_env_file(name="p", pin=":q", generate_to="../../x")', "outside the build root"),
         ('pin_env_file(name="p", pin=":p", generate_to="x")', "//:p is not a pin"),
         ('pin_docker_images(name="p", pin=":p", gpus=["thorr"])', "thor"),
@@ -157,7 +159,8 @@ def test_every_target_and_own_field_has_an_example(repo):
     targets = repo.ok("help-all").json()["name_to_target_type_info"]
     inherited = {field["alias"] for field in targets["docker_image"]["fields"]}
     ours = (
-        "flashinfer_pin package_pin pin_env_file pin_python_module pin_template pin_docker_images"
+        "flashinfer_pin package_pin pin_env_file pin_python_module pin_template pin_docker_images "
+        "pin_requirements_file pin_bake_file"
     )
     for name in ours.split():
         assert "Example" in targets[name]["description"]

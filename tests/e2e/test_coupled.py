@@ -57,6 +57,13 @@ def test_a_version_beside_a_site_is_not_left_behind(locked_once):
     )
 
 
+def test_what_depends_on_the_package_beside_a_site_is_not_left_behind(locked_once):
+    repo = locked_once(PIN)
+    repo.write({"a.sh": "pip install flashinfer-python==8.0.0 server==1.0.0\n"})
+    follow_the_advice(repo, repo.refuses("pin", "--to=8.1.0", saying="a.sh:1: server==1.0.0"))
+    assert repo.read("a.sh") == "pip install flashinfer-python==8.1.0 server==2.0.0\n"
+
+
 def test_packages_that_move_together_wait_for_each_other(locked_once):
     repo = locked_once(PIN)
     text = "RUN pip install flashinfer-python==8.0.0 dsl==1.0.0\nCOPY dsl-1.0.0.diff /\n"

@@ -21,7 +21,6 @@ pin_docker_images(
     name="pants-flashinfer-test",
     pin=["//:flashinfer", ":ffi"],
     cuda=["12.9.1", "13.1.0"],
-    cuda_tags={"13.1.0": "cu130"},
     dependencies=[":env", ":verify"],
     extra_build_args=["BASE=%s"],
 )
@@ -49,7 +48,7 @@ def test_package_and_a_plain_docker_build_agree(pinned, base_image):
         ("", ["--docker-build-args=FLASHINFER_VERSION=0.6.1"], "`[docker].build_args` sets"),
         ("", ["--docker-build-args=FLASHINFER_VERSION"], "the environment"),
         ('image_tags=["latest"]', [], "both named image:latest"),
-        ('gpus=["spark"]', [], "spark needs CUDA 13.0"),
+        ('gpus=["thor"]', [], "thor needs CUDA 13.0"),
     ],
 )
 def test_what_contradicts_the_lock_is_not_built(pinned, fields, options, words):
@@ -111,3 +110,32 @@ def test_variants_are_plain_images_and_secrets_are_not_exported(pinned):
         "ARG HF_TOKEN",
         "ARG FLASHINFER_VERSION=0.6.4",
     ]
+
+
+def test_only_literal_build_args_are_exported(pinned):
+    arguments = '["USER_NAME=me", f"GH={env(\'GH_PAT\')}", "INHERITED"]'
+    instructions = [
+        "# SYNTAX=docker/dockerfile:1",
+        "FROM scratch",
+        "ARG USER_NAME GH INHERITED OPT",
+    ]
+    images = f'pin_docker_images(name="i", pin="//:flashinfer", instructions={instructions}, '
+    bake = 'pin_bake_file(name="bake", images=[":i"])'
+    pinned.write({"docker/BUILD": f"{images}extra_build_args={arguments})\n{bake}"})
+    secrets = {
+        "GH_PAT": "hunter2",
+        "INHERITED": "hunter2",
+        "PANTS_DOCKER_BUILD_ARGS": "OPT=hunter2",
+    }
+    pinned.ok("export-codegen", "::", env=secrets)
+    exported = pinned.read("dist/codegen/docker/i.default/Dockerfile").splitlines()
+    assert (exported[0], exported[-1]) == (instructions[0], "ARG USER_NAME=me GH INHERITED OPT")
+    assert "hunter2" not in pinned.read("dist/codegen/docker/docker-bake.json")
+
+
+def test_defaults_for_docker_image_apply_and_help_has_the_default_tag(pinned):
+    defaults = '__defaults__({docker_image: dict(registries=["example.invalid"])})\n'
+    images = 'pin_docker_images(name="i", pin="//:flashinfer", instructions=["FROM scratch"])'
+    pinned.write({"BUILD": defaults + pinned.read("BUILD"), "docker/BUILD": images})
+    assert pinned.ok("peek", "docker:i#default").json()[0]["registries"] == ["example.invalid"]
+    assert "'latest'" not in pinned.ok("help", "pin_docker_images").stdout

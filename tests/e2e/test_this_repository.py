@@ -1,10 +1,14 @@
 """This repository's own consumer, with the real FlashInfer from the package index."""
 
+import json
+import os
+import subprocess
 import zipfile
 
 import pytest
+import yaml
 
-from support import docker, tools
+from support import docker, tools, wheels
 from support.pants import CHECKOUT, VERSION, Repo
 from support.projects import copy_checkout
 
@@ -23,8 +27,11 @@ def clone(tmp_path_factory, environment):
 @pytest.fixture(scope="module")
 def real_wheels(tmp_path_factory):
     folder = tmp_path_factory.mktemp("real")
-    for requirement in "flashinfer-python==0.6.4", "flashinfer-cubin==0.4.0":
-        tools.pip("download", "--no-deps", "--dest", folder, requirement)
+    tools.pip("download", "--no-deps", "--dest", folder, "flashinfer-python==0.6.4")
+    # The real kernels are gigabytes, and most are on an index that tests cannot count on.
+    wheels.build(folder, "flashinfer-cubin", "0.6.4")
+    for version in "0.6.4+cu129", "0.6.4+cu130":
+        wheels.build(folder, "flashinfer-jit-cache", version)
     return folder
 
 
@@ -43,22 +50,22 @@ def test_pants_and_pip_build_the_same_wheel(clone, wheel):
     assert contents(clone.root / "dist" / wheel.name) == contents(wheel)
 
 
-def test_a_stale_cubin_in_the_base_image_fails_the_build(clone, python_image, real_wheels):
-    stale = "RUN pip install flashinfer-cubin==0.4.0\n"
-    base = docker.with_wheels(python_image, real_wheels, "pants-flashinfer-test-base:real", stale)
-    clone.fails(
-        "package",
-        "src/docker:runtime#cu130",
-        env={"BASE_IMAGE": base},
-        saying="flashinfer-cubin 0.4.0 is installed, but 0.6.4 is locked",
-    )
-    docker.with_wheels(
-        python_image, real_wheels, base, f"{stale}RUN pip uninstall -y flashinfer-cubin"
-    )
+def test_the_images(clone, python_image, real_wheels):
+    base = docker.with_wheels(python_image, real_wheels, "pants-flashinfer-test-base:real")
     clone.ok("package", "::", env={"BASE_IMAGE": base})
     for tag in "cu129", "cu130":
-        image = f"runtime:0.6.4-{tag}"
-        assert (
-            docker.output_of(image) == "Installed at the locked version: flashinfer-python 0.6.4."
+        assert docker.output_of(f"runtime:0.6.4-{tag}") == (
+            "Installed at the locked version: flashinfer-python 0.6.4, flashinfer-cubin 0.6.4, "
+            f"flashinfer-jit-cache 0.6.4+{tag}."
         )
-        assert docker.output_of(image, "printenv", "FLASHINFER_CUDA_TAG") == tag
+
+
+def test_the_workflows_matrix_comes_from_the_bake_file(clone, tmp_path):
+    step = yaml.safe_load(clone.read("src/ci/images.yml"))["jobs"]["list"]["steps"][-1]["run"]
+    environment = {**os.environ, "GITHUB_OUTPUT": tmp_path / "output"}
+    subprocess.run(["bash", "-ec", step], cwd=clone.root, env=environment, check=True)
+    assert json.loads((tmp_path / "output").read_text().removeprefix("matrix=")) == [
+        {"target": f"runtime-{tag}", "platform": f"linux/{cpu}"}
+        for tag in ("cu129", "cu130")
+        for cpu in ("amd64", "arm64")
+    ]

@@ -51,3 +51,14 @@ def with_wheels(base, wheels, tag, then=""):
 
 def output_of(image, *command):
     return docker("run", "--rm", "--network=none", image, *command).stdout.strip()
+
+
+def bake(*arguments, **options):
+    """The real `docker buildx bake`, as a program of its own or as the client's plugin."""
+    standalone = shutil.which("docker-buildx")
+    if not standalone and docker("buildx", "version", check=False).returncode:
+        _unavailable("docker-buildx is not installed")
+    command = [standalone] if standalone else ["docker", "buildx"]
+    run = subprocess.run([*command, "bake", *arguments], capture_output=True, text=True, **options)
+    assert run.returncode == 0, run.stderr
+    return run.stdout

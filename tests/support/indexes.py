@@ -5,13 +5,17 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
+from urllib.parse import quote
 
 from support import wheels
 
 
 def publish(index, name, version, requires=(), **options):
-    """A folder for each project, which the server lists as PEP 503 asks."""
-    return wheels.build(index / name, name, version, requires, **options)
+    """A folder for each project, with a page of links as PEP 503 asks."""
+    wheels.build(index / name, name, version, requires, **options)
+    files = [each.name for each in (index / name).glob("*.whl")]
+    links = "".join(f'<a href="{quote(file)}">{file}</a>\n' for file in files)
+    (index / name / "index.html").write_text(f"<!DOCTYPE html>\n{links}")
 
 
 class _Handler(SimpleHTTPRequestHandler):

@@ -6,7 +6,6 @@ import posixpath
 from collections.abc import Iterable
 from typing import Any
 
-from pants.backend.docker.subsystems.docker_options import DockerOptions
 from pants.engine.addresses import Address
 from pants.engine.fs import CreateDigest, FileContent
 from pants.engine.rules import collect_rules, rule
@@ -21,10 +20,9 @@ from pants.engine.unions import UnionRule
 from pants_flashinfer import compat
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.check.build_guard import refuse_unbuildable
-from pants_flashinfer.core.generate import images
-from pants_flashinfer.core.generate.render import signed
+from pants_flashinfer.core.generate.render import exported_dockerfile
 from pants_flashinfer.core.model.project import Project
-from pants_flashinfer.docker.generate import variant_stem, written_build_args
+from pants_flashinfer.docker.generate import variant_stem
 from pants_flashinfer.docker.target_types import FilledDockerfileSourceField
 from pants_flashinfer.fields import ImageField, image_of
 
@@ -47,7 +45,6 @@ async def generate_filled_dockerfiles(
     request: GenerateFilledDockerfilesRequest,
     project: Project,
     targets: AllTargets,
-    options: DockerOptions,
 ) -> GeneratedSources:
     own = request.protocol_target.address
     files = []
@@ -55,19 +52,12 @@ async def generate_filled_dockerfiles(
         address, image = target.address, target[ImageField].value
         if _generator(address) != _generator(own):
             continue
-        path, dockerfile = image.dockerfile, image.dockerfile_content
-        if not dockerfile:
-            raise PinError(f"{image.place}: {address} has no Dockerfile at {path}. Set `source`.")
+        if not image.dockerfile_content:
+            problem = f"{address} has no Dockerfile at {image.dockerfile}. Set `source`."
+            raise PinError(f"{image.place}: {problem}")
         refuse_unbuildable(project, image)
-        arguments = {
-            each.name: each.value
-            for each in written_build_args(target, image.place.path, options)
-            if images.is_safe_to_export(each.name, each.value)
-        }
-        filled = images.fill(dockerfile, {**arguments, **dict(image.build_args)})
-        text = signed(filled.decode("utf-8-sig", "surrogateescape"), "Dockerfile", image.address)
         path = posixpath.join(address.spec_path, variant_stem(address), "Dockerfile")
-        files.append(FileContent(path, text.encode(errors="surrogateescape")))
+        files.append(FileContent(path, exported_dockerfile(image)))
     return GeneratedSources(await compat.snapshot_of(CreateDigest(files)))
 
 

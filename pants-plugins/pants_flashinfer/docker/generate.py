@@ -7,15 +7,18 @@ refuses to build.
 
 from __future__ import annotations
 
+import glob
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Any
 
 from pants.backend.docker.subsystems.docker_options import DockerOptions
 from pants.backend.docker.target_types import (
     DockerImageBuildArgsField,
+    DockerImageContextRootField,
     DockerImageInstructionsField,
     DockerImageRegistriesField,
     DockerImageRepositoryField,
@@ -23,31 +26,34 @@ from pants.backend.docker.target_types import (
     DockerImageTarget,
 )
 from pants.engine.addresses import Address
+from pants.engine.fs import PathGlobs
 from pants.engine.rules import collect_rules, rule
 from pants.engine.target import GeneratedTargets, GenerateTargetsRequest, Target
 from pants.engine.unions import UnionMembership, UnionRule
+from pants.option.global_options import GlobalOptions
 
 from pants_flashinfer import compat
 from pants_flashinfer.core.declarations.images import (
-    ImageNaming,
+    tags_of,
     variants,
     with_build_args,
     with_names,
+    with_users_args,
 )
-from pants_flashinfer.core.declarations.settings import Settings
-from pants_flashinfer.core.generate.images import default_tag
+from pants_flashinfer.core.declarations.settings import CONFIG_FILE, Settings
 from pants_flashinfer.core.locks.reading import lock_of
 from pants_flashinfer.core.locks.trust import locked_as_is
-from pants_flashinfer.core.model.project import BuildArg, Image, Locked, Pin
+from pants_flashinfer.core.model.project import BuildArg, Image, ImageNaming, Locked, Pin, Registry
 from pants_flashinfer.docker.target_types import (
     PinDockerfilesTarget,
     PinDockerImagesTargetGenerator,
 )
 from pants_flashinfer.fields import (
     ImageField,
+    PinField,
+    addresses_in,
     declared,
     invalid_fields,
-    pin_addresses,
 )
 from pants_flashinfer.rules.load_project import declared_pins, lock_files, read_files
 
@@ -69,7 +75,7 @@ async def _pin_at(address: Address, origin: str, default_resolve: str) -> Pin | 
 async def _locked(generator: Target, settings: Settings) -> list[Locked]:
     """Empty unless every pin has a lock to read."""
     pins = []
-    for address in pin_addresses(generator):
+    for address in addresses_in(generator, PinField):
         # Asking for the generator itself would be a cycle. `check` reports that it is not a pin.
         if address.maybe_convert_to_target_generator() == generator.address:
             return []
@@ -89,7 +95,7 @@ async def _read_dockerfile(image: Target) -> tuple[str, bytes]:
     return path, (await read_files([path])).get(path, b"")
 
 
-def written_build_args(image: Target, build_file: str, options: DockerOptions) -> list[BuildArg]:
+def _written_build_args(image: Target, build_file: str, options: DockerOptions) -> list[BuildArg]:
     """The user's build args that have a value in a BUILD file or in the options."""
     return [
         BuildArg(name, value, origin, path)
@@ -143,14 +149,39 @@ def _output_path(image: Target, chosen: str | None, variants: int) -> str:
     return posixpath.join(folder, f"{variant_stem(image.address)}.docker-info.json")
 
 
-def _naming(image: Target, tags: Iterable[str], options: DockerOptions) -> ImageNaming:
+def _naming(image: Target, tags: Iterable[str] | None, options: DockerOptions) -> ImageNaming:
     registries = options.registries().get(*(image[DockerImageRegistriesField].value or ()))
     return ImageNaming(
         target_name=image.address.target_name,
-        repository=image[DockerImageRepositoryField].value or options.default_repository,
-        registries=tuple(registry.address for registry in registries),
-        tags=tuple(tags),
+        repository=image[DockerImageRepositoryField].value or "",
+        default_repository=options.default_repository,
+        registries=tuple(
+            Registry(each.address, each.repository or "", tuple(each.extra_image_tags))
+            for each in registries
+        ),
+        tags=None if tags is None else tuple(tags),
     )
+
+
+def _context(image: Target, options: DockerOptions) -> str:
+    given = image[DockerImageContextRootField].value
+    root = options.default_context_root if given is None else given
+    return posixpath.normpath(
+        posixpath.join(image.address.spec_path, root) if root.startswith("./") else root
+    )
+
+
+async def _files_that_set_args(folder: str, patterns: Iterable[str]) -> list[bytes]:
+    """The options, and the BUILD files whose `__defaults__` can reach the folder."""
+    parents = [folder, *map(str, PurePosixPath(folder).parents)]
+    globs = [
+        posixpath.normpath(posixpath.join(glob.escape(parent), each))
+        for parent in parents
+        for each in patterns
+    ]
+    return [
+        file.content for file in await compat.contents_of_globs(PathGlobs([CONFIG_FILE, *globs]))
+    ]
 
 
 @rule
@@ -159,9 +190,13 @@ async def generate_from_pin_docker_images(
     settings: Settings,
     options: DockerOptions,
     options_here: DockerOptions.EnvironmentAware,
+    global_options: GlobalOptions,
     unions: UnionMembership,
 ) -> GeneratedTargets:
-    generator, template = declared(request.generator), request.template
+    generator, folder = declared(request.generator), request.generator.address.spec_path
+    defaults = await compat.missed_defaults(folder, DockerImageTarget.alias, request.template)
+    template = {**defaults, **request.template}
+    files = await _files_that_set_args(folder, global_options.build_patterns)
     child = request.template_address.create_generated
     with invalid_fields():
         cuda_by_name = variants(generator)
@@ -178,26 +213,27 @@ async def generate_from_pin_docker_images(
             gpus=generator.strings("gpus"),
             dockerfile=path,
             dockerfile_content=content,
+            naming=_naming(plain, template.get("image_tags"), options),
+            context=_context(plain, options),
+            stage=template.get("target_stage") or "",
+            platforms=tuple(template.get("build_platform") or ()),
         )
-        written = written_build_args(plain, generator.place.path, options)
+        written = _written_build_args(plain, generator.place.path, options)
         names = dict(with_build_args(image, pins, ()).build_args)
         inherited = await _inherited_build_args(plain, names, options, options_here.env_vars)
         image = with_build_args(image, pins, [*written, *inherited])
         ours = dict(image.build_args)
-        tags = template.get(
-            "image_tags", [default_tag(pins[0], cuda) if pins else f"unlocked-{name}"]
-        )
-        literal = {each.name: each.value for each in written}
         theirs = plain[DockerImageBuildArgsField].value or ()
+        image = with_names(with_users_args(image, [*options.build_args, *theirs], files), pins)
         fields = {
             **template,
-            "image_tags": tags,
+            "image_tags": tags_of(image, pins),
             "output_path": _output_path(plain, template.get("output_path"), len(cuda_by_name)),
             "extra_build_args": [
                 *(each for each in theirs if each.partition("=")[0] not in ours),
                 *(f"{key}={value}" for key, value in ours.items()),
             ],
-            ImageField.alias: with_names(image, _naming(plain, tags or (), options), literal),
+            ImageField.alias: image,
         }
         targets.append(DockerImageTarget(fields, child(name), unions))
     common = {key: template[key] for key in ("tags", "description") if key in template}

@@ -12,7 +12,7 @@ from pants_flashinfer import register as pins_backend
 from pants.backend.docker import register as docker_backend
 
 from pants_flashinfer.docker import export, generate, guard
-from pants_flashinfer.docker.target_types import PinDockerImagesTargetGenerator
+from pants_flashinfer.docker.target_types import PinBakeFileTarget, PinDockerImagesTargetGenerator
 
 
 def rules() -> Iterable[Any]:
@@ -29,5 +29,6 @@ def target_types() -> Iterable[type]:
     return (
         *docker_backend.target_types(),
         *pins_backend.target_types(),
+        PinBakeFileTarget,
         PinDockerImagesTargetGenerator,
     )

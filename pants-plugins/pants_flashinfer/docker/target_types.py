@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pants.backend.docker.target_types import DockerImageTarget
+from pants.backend.docker.target_types import DockerImageTagsField, DockerImageTarget
 from pants.engine.target import (
     COMMON_TARGET_FIELDS,
     DictStringToStringField,
@@ -12,7 +12,13 @@ from pants.engine.target import (
 )
 from pants.util.strutil import help_text
 
-from pants_flashinfer.fields import OneOrMoreStringsField, PinField
+from pants_flashinfer.fields import ImagesField, OneOrMoreStringsField, PinField
+from pants_flashinfer.file_targets import (
+    CheckedInField,
+    GeneratedFileSourceField,
+    GeneratedFileTarget,
+    GenerateToField,
+)
 
 
 class ImagesCudaField(OneOrMoreStringsField):
@@ -49,6 +55,18 @@ class ImagesGpusField(OneOrMoreStringsField):
     )
 
 
+class ImagesTagsField(DockerImageTagsField):
+    default = None
+    help = help_text(
+        """
+        The tags of each image, as for `docker_image`. The default is the locked version and the
+        variant, such as `0.6.4-cu130`, or `0.6.4` with no `cuda`.
+
+        Example: `image_tags=["{build_args.FLASHINFER_VERSION}-cuda{build_args.CUDA_VERSION}"]`.
+        """
+    )
+
+
 class PinDockerImagesTargetGenerator(TargetGenerator):
     alias = "pin_docker_images"
     generated_target_cls = DockerImageTarget
@@ -60,7 +78,11 @@ class PinDockerImagesTargetGenerator(TargetGenerator):
         ImagesGpusField,
     )
     copied_fields = COMMON_TARGET_FIELDS
-    moved_fields = tuple(f for f in DockerImageTarget.core_fields if f not in COMMON_TARGET_FIELDS)
+    moved_fields = tuple(
+        ImagesTagsField if each is DockerImageTagsField else each
+        for each in DockerImageTarget.core_fields
+        if each not in COMMON_TARGET_FIELDS
+    )
     help = help_text(
         """
         One `docker_image` for each CUDA version, with its build args taken from the lock.
@@ -87,3 +109,42 @@ class PinDockerfilesTarget(Target):
     alias = "_pin_dockerfiles"
     core_fields = (*COMMON_TARGET_FIELDS, PinField, FilledDockerfileSourceField)
     help = "Stands for a `pin_docker_images` in `pants export-codegen`."
+
+
+class BakeGenerateToField(GenerateToField):
+    required = False
+    default = "docker-bake.json"
+
+
+class BakePlatformsField(OneOrMoreStringsField):
+    alias = "platforms"
+    help = help_text(
+        """
+        The platforms of each image that has no `build_platform` of its own.
+
+        Example: `platforms=["linux/amd64", "linux/arm64"]`.
+        """
+    )
+
+
+class PinBakeFileTarget(GeneratedFileTarget):
+    alias = "pin_bake_file"
+    core_fields = (
+        *COMMON_TARGET_FIELDS,
+        ImagesField,
+        BakePlatformsField,
+        BakeGenerateToField,
+        CheckedInField,
+        GeneratedFileSourceField,
+    )
+    help = help_text(
+        """
+        A `docker-bake.json` with one target for each image, for a CI job that has no Pants.
+
+        Run `docker buildx bake --file <path>` in the build root.
+
+        Example:
+
+            pin_bake_file(name="bake", images=[":runtime"], checked_in=True)
+        """
+    )

@@ -18,7 +18,7 @@ from pants_flashinfer.core.base.findings import PinError, printable
 from pants_flashinfer.core.model.project import Project
 from pants_flashinfer.core.report.output import as_text, findings_text
 from pants_flashinfer.core.report.sites import check_report
-from pants_flashinfer.fields import pins_of
+from pants_flashinfer.fields import ImagesField, pins_of
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class PinFieldSet(FieldSet):
 
     @classmethod
     def opt_out(cls, tgt: Target) -> bool:
-        return not pins_of(tgt)
+        return not (pins_of(tgt) or tgt.has_field(ImagesField))
 
 
 class CheckPinsRequest(CheckRequest):
@@ -54,6 +54,8 @@ async def check_pins(
 ) -> CheckResults:
     # An address that is no pin's stays, so that the target which uses it is reported.
     named = {pin for field_set in request.field_sets for pin in field_set.pins}
+    checked = {field_set.address.spec for field_set in request.field_sets}
+    named.update(pin for each in project.outputs if each.address in checked for pin in each.pins)
     pins = named | project.pins_named(named)
     project = replace(project, environment=environment)
     try:

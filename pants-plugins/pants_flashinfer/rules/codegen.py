@@ -69,7 +69,8 @@ async def generated_file(path: str, content: bytes) -> GeneratedSources:
 
 
 async def _generate(request: GenerateSourcesRequest, project: Project) -> GeneratedSources:
-    output = make_output(declared(request.protocol_target))
+    address = request.protocol_target.address.spec
+    output = next(each for each in project.outputs if each.address == address)
     return await generated_file(output.path, outputs.content(project, output))
 
 

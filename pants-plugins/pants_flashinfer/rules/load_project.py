@@ -96,7 +96,7 @@ def declared_requirements(
         resolve = target[PythonRequirementResolveField].value or settings.default_resolve
         for text in map(str, target[PythonRequirementsField].value):
             if key in pins:
-                yield DeclaredRequirement(text, resolve, pins[key].place, "pin")
+                yield DeclaredRequirement(text, resolve, pins[key].place, "pin", target_name=key[1])
             elif origin.has_field(SingleSourceField):
                 path = posixpath.normpath(origin[SingleSourceField].file_path)
                 yield DeclaredRequirement(text, resolve, Place(path), "file")
@@ -106,6 +106,7 @@ def declared_requirements(
                     resolve,
                     place_of(origin if target.address.is_generated_target else target),
                     "target",
+                    target_name=key[1],
                 )
 
 

@@ -15,7 +15,7 @@ from pants_flashinfer.core.check.comparison import stated
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import Scan, scan
 from pants_flashinfer.core.sites.statement import Kind
-from pants_flashinfer.core.workspace.git import Git, NoRepository
+from pants_flashinfer.core.workspace.git import Git
 
 _MOST_COMMITS = 2000
 
@@ -35,12 +35,7 @@ class History:
     @cached_property
     def bumps(self) -> list[PastBump]:
         """The newest first."""
-        try:
-            asked = f"--max-count={_MOST_COMMITS}", "--first-parent", "--ignore-missing", "HEAD"
-            listed = self._git.run("rev-list", *asked, "--", f":(literal){self._manifest}")
-        except NoRepository:
-            return []
-        commits = listed.decode().split()
+        commits = self._git.commits([self._manifest], _MOST_COMMITS)
         contents = self._git.contents(f"{commit}:./{self._manifest}" for commit in commits)
         known: dict[tuple[str, ...], frozenset[str]] = {}
         versions = []

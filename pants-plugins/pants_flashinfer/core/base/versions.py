@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
@@ -204,3 +205,10 @@ def with_clause(requirement: str, clause: str) -> str:
     if parts is None:
         return requirement
     return requirement[: parts.start("clause")] + clause + requirement[parts.end("clause") :]
+
+
+def plain_git_url(url: str) -> str:
+    """The repository of a git URL, without a ref, a query or a password."""
+    parts = urlsplit(split_git_url(url.partition("?")[0])[0].removeprefix("git+"))
+    user = "git@" if parts.username == "git" and not parts.password else ""
+    return f"git+{parts.scheme}://{user}{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -21,10 +21,11 @@ from pants_flashinfer.core.check.comparison import State
 from pants_flashinfer.core.check.images import hardware_findings
 from pants_flashinfer.core.check.judge import Judgement, judge_project
 from pants_flashinfer.core.check.ownership import find_sites
-from pants_flashinfer.core.generate.images import build_args
+from pants_flashinfer.core.declarations.images import with_new_versions
+from pants_flashinfer.core.declarations.outputs import with_images
 from pants_flashinfer.core.locks.reading import lock_of
 from pants_flashinfer.core.locks.trust import check_lock
-from pants_flashinfer.core.model.project import Image, Locked, LockStatus, Project
+from pants_flashinfer.core.model.project import Locked, LockStatus, Project
 from pants_flashinfer.core.resolving.project_locks import relock_project
 from pants_flashinfer.core.resolving.resolver_errors import indented
 from pants_flashinfer.core.resolving.uv import Uv
@@ -104,7 +105,9 @@ def _project_after(bump: Bump, files: Mapping[str, bytes], is_assumed: bool = Fa
             status = check_lock(pin, lock_of(pin, files), bump.requirements, project.commands(pin))
         statuses.append(status)
     after = replace(project, lock_statuses=tuple(statuses), requirements=tuple(bump.requirements))
-    return replace(after, images=tuple(_image_after(after, image) for image in after.images))
+    images = tuple(with_new_versions(image, after.locked) for image in after.images)
+    outputs = tuple(with_images(output, images) for output in after.outputs)
+    return replace(after, images=images, outputs=outputs)
 
 
 def _assumed(project: Project, constraint: NewConstraint) -> Locked:
@@ -112,13 +115,6 @@ def _assumed(project: Project, constraint: NewConstraint) -> Locked:
     current = current_version(project, pin)
     version = wanted.version or (current.version if current else Version("0"))
     return Locked(pin, public(version), (), wanted.ref)
-
-
-def _image_after(after: Project, image: Image) -> Image:
-    pins = [after.locked[address] for address in image.pins if address in after.locked]
-    values = build_args(pins, image.cuda, image.dockerfile_content)
-    own = [(name, values[name]) for name, _ in image.build_args if name in values]
-    return replace(image, build_args=tuple(own))
 
 
 def _refuse_bad_lock(bump: Bump, after: Project, pins: Sequence[str]) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -63,15 +62,13 @@ def environments(
 def _main_manifest(
     project: Project, pin: Pin, sites: Sequence[OwnedSite], paths: Iterable[str]
 ) -> str | None:
-    """The foremost one in which the bump moves the package, or else that leaves its version open."""
-    moving = {each.path for each in sites if each.site.member == pin.family.package}
-    if manifests := sorted(filter(is_manifest, moving)):
-        return min(manifests, key=rank)
+    """The foremost one in which the bump moves the package, else that leaves its version open."""
+    moving = {Place(each.path, each.site.line) for each in sites}
     own = (path for path in paths if not pin.excludes(path))
-    for each in requiring(pin.family.package, own, partial(read, project.root)):
-        if not exact_version(parse_requirement(each.text).specifier):
-            return each.place.path
-    return None
+    required = requiring(pin.family.package, own, partial(read, project.root))
+    chosen = [each for each in required if each.place in moving]
+    chosen += [e for e in required if not exact_version(parse_requirement(e.text).specifier)]
+    return chosen[0].place.path if chosen else None
 
 
 def neighbours(project: Project, pin: Pin, sites: Sequence[OwnedSite]) -> list[DeclaredRequirement]:
@@ -93,11 +90,7 @@ def neighbours(project: Project, pin: Pin, sites: Sequence[OwnedSite]) -> list[D
         version = exact_version(requirement.specifier)
         if version and not pin.family.has(requirement.name):
             by_name.setdefault(requirement.name, {}).setdefault(version, []).append(each)
-    commonest = (max(versions.values(), key=len)[0] for versions in by_name.values())
-    return [
-        replace(each, text=re.sub(r"\[.*?\]", "", each.text, count=1), group=CONSTRAINTS)
-        for each in commonest
-    ]
+    return [max(versions.values(), key=len)[0] for versions in by_name.values()]
 
 
 def _read(project: Project, pin: Pin, path: str) -> list[DeclaredRequirement]:

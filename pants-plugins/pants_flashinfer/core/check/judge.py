@@ -46,8 +46,9 @@ def judge_project(
             if status.locked:
                 result.unfixable += _unused_keeps(status.pin, result.sites)
     for output in project.outputs:
-        if any(pin in pins for pin in output.pins):
-            findings, change = outputs.compare(project, output)
+        if not output.pins or any(pin in pins for pin in output.pins):
+            result.unfixable += outputs.index_findings(project, output)
+            findings, change = outputs.compare(project, output, leaving or {})
             if change:
                 result.fixable += findings
                 result.stale_outputs.append(change)

@@ -10,6 +10,7 @@ from functools import cached_property
 from pants_flashinfer.core.base.findings import Place, error
 from pants_flashinfer.core.base.versions import project_name
 from pants_flashinfer.core.declarations.manifests import read_manifest
+from pants_flashinfer.core.declarations.outputs import with_images
 from pants_flashinfer.core.declarations.settings import CONFIG_FILE, Settings
 from pants_flashinfer.core.locks.reading import lock_of, metadata_path
 from pants_flashinfer.core.locks.trust import check_lock
@@ -25,7 +26,7 @@ from pants_flashinfer.core.model.project import (
     Project,
     commands_for,
 )
-from pants_flashinfer.core.sites.constraints import located
+from pants_flashinfer.core.sites.constraints import located, place_of_target
 from pants_flashinfer.core.workspace.files import read
 
 
@@ -52,6 +53,7 @@ class Declarations:
         """The files that `assemble` needs. Ask twice: a lock among `known` can name more."""
         paths = {each.place.path for each in self.own_requirements}
         for pin in self.pins:
+            paths.add(pin.place.path)
             if pin.is_uv_project:
                 paths |= {pin.lock_path, pin.manifest, *_members_manifests(pin, known)}
                 continue
@@ -64,7 +66,10 @@ class Declarations:
 
 def assemble(declarations: Declarations, files: Mapping[str, bytes]) -> Project:
     """`files` has the content of each of `paths_to_read()` that exists."""
-    settings, pins = declarations.settings, declarations.pins
+    settings, pins = declarations.settings, []
+    for pin in declarations.pins:
+        name, data = pin.target.partition(":")[2], files.get(pin.place.path, b"")
+        pins.append(replace(pin, place=place_of_target(pin.place, name, data)))
     requirements, others = [], []
     for each in *declarations.requirements, *_from_files(declarations, files):
         if family := declarations.family_of(each.text):
@@ -80,16 +85,16 @@ def assemble(declarations: Declarations, files: Mapping[str, bytes]) -> Project:
         else:
             message = f"{pin.address} needs a lockfile. Set `[python].enable_resolves = true`."
             statuses.append(LockStatus(pin, None, (error(pin.place, message),)))
+    outputs = [replace(each, pins=_chosen(each.pins, pins)) for each in declarations.outputs]
+    images = [replace(each, pins=_chosen(each.pins, pins)) for each in declarations.images]
     return Project(
         root=settings.root,
         command=settings.command,
         lock_statuses=tuple(statuses),
         requirements=tuple(dict.fromkeys(requirements)),
         other_requirements=tuple(others),
-        outputs=tuple(
-            replace(each, pins=_chosen(each.pins, pins)) for each in declarations.outputs
-        ),
-        images=tuple(replace(each, pins=_chosen(each.pins, pins)) for each in declarations.images),
+        outputs=tuple(with_images(each, images) for each in outputs),
+        images=tuple(images),
         unsearched=(*settings.unsearched, *(pin.lock_path for pin in pins if pin.is_uv_project)),
     )
 

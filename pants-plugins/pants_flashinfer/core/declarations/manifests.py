@@ -174,7 +174,7 @@ def _setup_cfg(lines: Iterable[Text]) -> Iterator[_Entry]:
 def requiring(
     package: str, paths: Iterable[str], read: Callable[[str], bytes | None]
 ) -> list[DeclaredRequirement]:
-    """The requirements on a package in those of `paths` that are manifests, the main one's first."""
+    """The requirements on a package in the manifests among `paths`, the main one's first."""
     return [
         each
         for path in sorted(filter(is_manifest, paths), key=rank)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import re
+from dataclasses import replace
 
 from packaging.utils import canonicalize_name
 
-from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.findings import PinError, has_credentials
 from pants_flashinfer.core.base.versions import Wanted, is_version_text
 from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.declarations.target import DeclaredTarget
@@ -23,7 +24,7 @@ _PLAIN_NAME = re.compile(r"[A-Za-z]([A-Za-z0-9._-]*[A-Za-z0-9])?")
 
 
 def make_pin(target: DeclaredTarget, settings: Settings) -> Pin:
-    family = family_of(target)
+    family = _with_mirror(target, family_of(target))
     lockfile, extra = _lockfile(target), canonicalize_name(target.fields.get("extra") or "")
     resolve = f"{lockfile}[{extra}]" if lockfile else _resolve(target, settings)
     _check_rules(target)
@@ -56,6 +57,21 @@ def family_of(target: DeclaredTarget) -> Family:
     repository = target.fields.get("repository") or ""
     companions, aliases = _names(target, "companions"), _names(target, "aliases")
     return Family.of_package(package, companions, aliases, repository)
+
+
+def _with_mirror(target: DeclaredTarget, family: Family) -> Family:
+    index = target.fields.get("index")
+    if index is None:
+        return family
+    with target.checking("index"):
+        if not re.fullmatch(r"(?:https?|file)://[^\s'\"`$\\#]+", index):
+            raise PinError(f"`{index}` is not a URL such as https://mirror.example.invalid/whl")
+        if has_credentials(index):
+            raise PinError(
+                "it has credentials or a query, and would be written to generated files. Give the "
+                "plain URL, and pass credentials to the installer, as in `~/.netrc`"
+            )
+    return replace(family, index=index.rstrip("/"), is_mirrored=True)
 
 
 def _resolve(target: DeclaredTarget, settings: Settings) -> str:

@@ -21,8 +21,9 @@ class DeclaredTarget:
     address: str
     place: Place
     fields: Mapping[str, Any]
-    # The addresses that its `pin` field means.
+    # The addresses that its `pin` and `images` fields mean.
     pins: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
 
     def strings(self, name: str) -> tuple[str, ...]:
         """A field that takes one string or a list of them."""

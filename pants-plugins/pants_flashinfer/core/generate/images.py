@@ -9,6 +9,7 @@ from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import is_commit
 from pants_flashinfer.core.generate.variables import variables
 from pants_flashinfer.core.model.cuda import CUDA_TAG, Cuda
+from pants_flashinfer.core.model.gpus import cuda_for
 from pants_flashinfer.core.model.project import BuildArg, Locked
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.markers import IGNORE, markers
@@ -18,8 +19,6 @@ from pants_flashinfer.core.sites.statement import Form, Kind
 from pants_flashinfer.core.sites.syntax.docker_instructions import assignments, instructions
 from pants_flashinfer.core.workspace import edits
 from pants_flashinfer.core.workspace.edits import Edit
-
-_SECRET_NAME = re.compile(r"TOKEN|SECRET|PASS|PWD|KEY|CRED|AUTH|NETRC|INDEX|PROXY|USER", re.I)
 
 
 def default_tag(locked: Locked, cuda: Cuda | None) -> str:
@@ -78,7 +77,7 @@ def _spell_version(name: str, default: Text, locked: Locked, cuda: Cuda | None) 
     is_ref = each.form is Form.REF or (role is Role.REF and locked.commit)
     before = default.value[: each.text.start - default.start]
     after = default.value[each.text.end - default.start :]
-    after = re.sub(CUDA_TAG, cuda.tag, after) if cuda else after
+    after = re.sub(CUDA_TAG, cuda_for(locked, cuda).tag, after) if cuda else after
     return before + (locked.git_ref if is_ref else str(locked.version)) + after
 
 
@@ -93,11 +92,6 @@ def is_mirror(argument: BuildArg, ours: Mapping[str, str]) -> bool:
     own_tag = ours[argument.name].rpartition("/")[2]
     tags = re.findall(CUDA_TAG, argument.value)
     return argument.name.endswith("_INDEX_URL") and all(tag == own_tag for tag in tags)
-
-
-def is_safe_to_export(name: str, value: str) -> bool:
-    """Whether a build arg of the user's may be written into a Dockerfile. URLs carry passwords."""
-    return not _SECRET_NAME.search(name) and not re.search(r"://|[\x00-\x1f]", value)
 
 
 def fill(data: bytes, arguments: Mapping[str, str]) -> bytes:

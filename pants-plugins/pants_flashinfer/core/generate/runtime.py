@@ -20,6 +20,7 @@ PACKAGES: dict[str, str] = {}
 CUDA_VERSION: str = ""
 CUDA_TAG: str = ""
 INDEX_URL: str = ""
+CUBIN_INDEX_URL: str = ""
 _FAMILY: str = ""
 _CUDA_TAG_VARIABLE: str = ""
 

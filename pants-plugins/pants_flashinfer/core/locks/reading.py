@@ -14,7 +14,7 @@ from packaging.version import Version
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.source import CONFLICT
 from pants_flashinfer.core.base.toml import load_toml
-from pants_flashinfer.core.base.versions import parse_requirement, split_git_url
+from pants_flashinfer.core.base.versions import parse_requirement, plain_git_url, split_git_url
 from pants_flashinfer.core.locks import uv_format
 from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
 from pants_flashinfer.core.model.project import Pin
@@ -123,17 +123,16 @@ def _pex_packages(lock: Any) -> Iterator[Package]:
     for resolve in lock["locked_resolves"]:
         for entry in resolve["locked_requirements"]:
             artifacts = entry["artifacts"]
-            commits = (
-                artifact.get("commit_id") or split_git_url(artifact["url"])[1] or "HEAD"
-                for artifact in artifacts
-                if artifact["url"].startswith("git+")
-            )
+            git = next((each for each in artifacts if each["url"].startswith("git+")), None)
+            # Before 2.38, Pex records only the ref that was asked for.
+            commit = (git.get("commit_id") or split_git_url(git["url"])[1] or "HEAD") if git else ""
             yield Package(
                 canonicalize_name(entry["project_name"]),
                 Version(entry["version"]),
                 tuple(uv_format.file_name(artifact["url"]) for artifact in artifacts),
                 tuple(entry.get("requires_dists", ())),
-                next(commits, ""),
+                commit,
+                plain_git_url(git["url"]) if git else "",
             )
 
 

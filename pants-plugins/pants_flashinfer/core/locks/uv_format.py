@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.versions import plain_git_url
 from pants_flashinfer.core.model.lock import Package
 
 _LOCAL_SOURCES = ("virtual", "editable", "directory")
@@ -115,4 +116,5 @@ def _package(entry: Any) -> Package:
         tuple(map(file_name, locations)),
         tuple(requires),
         urlsplit(entry["source"].get("git", "")).fragment,
+        plain_git_url(entry["source"]["git"]) if "git" in entry["source"] else "",
     )

@@ -17,6 +17,8 @@ class Cuda:
     version: str
     # The wheel suffix and index name, such as `cu130`.
     tag: str
+    # Whether a person chose the tag.
+    is_tag_given: bool = False
 
     @property
     def name(self) -> str:
@@ -29,7 +31,7 @@ def parse_cuda(version: str, tag: str | None = None) -> Cuda:
         raise PinError(f"`{version}` is not a CUDA version such as 13.0 or 13.0.1")
     if tag is not None and not re.fullmatch(CUDA_TAG, tag):
         raise PinError(f"`{tag}` is not a CUDA tag such as cu130")
-    return Cuda(version, tag or _tag_of_release(version))
+    return Cuda(version, tag or _tag_of_release(version), tag is not None)
 
 
 def cuda_suffix(version: Version) -> str:

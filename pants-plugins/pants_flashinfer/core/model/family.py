@@ -36,6 +36,8 @@ class Family:
     is_default: bool = False
     # The package's own index. Nightlies and each CUDA version have one below it.
     index: str = ""
+    # Whether that is the user's mirror of it.
+    is_mirrored: bool = False
     # How the names start of the members that are built for each CUDA version. Only those have a
     # suffix such as `+cu130`. With none named, any member may.
     cuda_builds: str = ""

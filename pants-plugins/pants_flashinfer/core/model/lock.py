@@ -15,6 +15,8 @@ class Package:
     files: tuple[str, ...] = ()
     requires: tuple[str, ...] = ()
     commit: str = ""
+    # Where that commit is, as `git+https://host/path` with no credentials.
+    repository: str = ""
 
     def __str__(self) -> str:
         return f"{self.version} (commit {self.commit[:12]})" if self.commit else str(self.version)

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from packaging.version import Version
 
@@ -23,7 +23,7 @@ from pants_flashinfer.core.workspace.git import Git
 # The `group` of a manifest's requirements that limit a version, and install nothing.
 CONSTRAINTS = "(constraints)"
 
-OutputKind = Literal["env", "python", "template"]
+OutputKind = Literal["env", "python", "template", "requirements", "bake"]
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,8 @@ class DeclaredRequirement:
     group: str = ""
     # The bytes of the file that spell its version. There are none if it is computed.
     spans: tuple[range, ...] = ()
+    # The name of the target that it is written in, if it is in one.
+    target_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -128,6 +130,12 @@ class Output:
     checked_in: bool = False
     cuda: Cuda | None = None
     template: str = ""
+    # For a requirements file, where not the whole family is wanted.
+    companions: tuple[str, ...] | None = None
+    # For a bake file: the addresses of its images' targets, the images, and their platforms.
+    image_targets: tuple[str, ...] = ()
+    images: tuple[Image, ...] = ()
+    platforms: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -139,6 +147,24 @@ class BuildArg:
     origin: str
     # The file that it is written in. One from the environment has none.
     path: str = ""
+
+
+class Registry(NamedTuple):
+    address: str = ""
+    # What the registry's own options put in place of the repository, and add to the tags.
+    repository: str = ""
+    extra_tags: tuple[str, ...] = ()
+
+
+class ImageNaming(NamedTuple):
+    """The fields and options that an image's names are made from."""
+
+    target_name: str
+    repository: str
+    default_repository: str
+    registries: tuple[Registry, ...]
+    # None for the default tag, which has the locked version in it.
+    tags: tuple[str, ...] | None
 
 
 @dataclass(frozen=True)
@@ -156,8 +182,17 @@ class Image:
     # What the pins pass to `docker build`, and what the user passes under the same names.
     build_args: tuple[tuple[str, str], ...] = ()
     supplied: tuple[BuildArg, ...] = ()
+    naming: ImageNaming | None = None
     # Each `registry/repository:tag`.
     names: tuple[str, ...] = ()
+    # A placeholder in those names that has no value before the build.
+    unknown_in_names: str = ""
+    context: str = "."
+    stage: str = ""
+    platforms: tuple[str, ...] = ()
+    # The user's other build args: those that may be written to a file, and the names of the rest.
+    literal_args: tuple[tuple[str, str], ...] = ()
+    hidden_args: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

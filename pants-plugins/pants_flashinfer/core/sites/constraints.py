@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import posixpath
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from pants_flashinfer.core.base.findings import Place
 from pants_flashinfer.core.base.source import Source, Text, Unreadable
 from pants_flashinfer.core.base.versions import (
     as_specifier,
@@ -24,7 +26,7 @@ from pants_flashinfer.core.sites.meaning import values
 from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import Names, Role, names_of
 from pants_flashinfer.core.sites.statement import Statement
-from pants_flashinfer.core.sites.syntax.python_strings import Module
+from pants_flashinfer.core.sites.syntax.python_strings import Module, last_name
 
 
 class WrittenConstraint(NamedTuple):
@@ -73,6 +75,10 @@ def _statements(path: str, text: Text, names: Names) -> Iterable[Statement]:
 
 def located(declared: DeclaredRequirement, family: Family, data: bytes) -> DeclaredRequirement:
     """Pants knows which file a requirement came from, but not where in it."""
+    if declared.target_name:
+        declared = replace(
+            declared, place=place_of_target(declared.place, declared.target_name, data)
+        )
     texts = [written.text for written in locate(declared, family, data)]
     source = Source(data)
     spans = [range(source.byte_offset(t.start), source.byte_offset(t.end) + 1) for t in texts]
@@ -137,3 +143,25 @@ def _numbers(declared: DeclaredRequirement, strings: list[Text]) -> Iterator[Wri
         if version and string.value in (str(version), version.public):
             statements = values.bound_to(Role.VERSION, string, reasons.CONSTRAINT)
             yield WrittenConstraint("value", string, tuple(statements))
+
+
+def place_of_target(place: Place, name: str, data: bytes) -> Place:
+    """Where the target of this name is now.
+
+    A daemon keeps the line that it first saw for as long as the target's fields stay the same.
+    """
+    try:
+        module = Module(Text(Source(data).text))
+    except (Unreadable, RecursionError):
+        return place
+    named, unnamed = [], []
+    for node in module.tree.body:
+        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            given = [module.string(k.value) for k in node.value.keywords if k.arg == "name"]
+            if given and given[0] and given[0].value == name:
+                named.append(node.lineno)
+            elif not given and not last_name(node.value.func).startswith("__"):
+                unnamed.append(node.lineno)
+    is_default_name = name == posixpath.basename(posixpath.dirname(place.path))
+    lines = named or (unnamed if is_default_name else [])
+    return place._replace(line=lines[0]) if len(lines) == 1 else place

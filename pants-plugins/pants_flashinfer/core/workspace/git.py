@@ -62,6 +62,17 @@ class Git:
             yield output[end + 1 : end + 1 + int(size)] if size.isdigit() else None
             position = end + 1 + (int(size) + 1 if size.isdigit() else 0)
 
+    def commits(self, paths: Iterable[str], most: int) -> list[str]:
+        """The latest commits on this branch that changed one of `paths`, the newest first."""
+        options = f"--max-count={most}", "--first-parent", "--ignore-missing"
+        try:
+            listed = self.run(
+                "rev-list", *options, "HEAD", "--", *(f":(literal){p}" for p in paths)
+            )
+        except NoRepository:
+            return []
+        return listed.decode().split()
+
     def ignores(self, path: str) -> bool:
         """False where there is no checkout."""
         try:

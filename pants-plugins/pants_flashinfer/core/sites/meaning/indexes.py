@@ -62,7 +62,9 @@ class Indexes:
             for command in Text(self._text).blanked(_COMMENT).find(_COMMAND):
                 starts.append(command.start)
                 found = [
-                    url for url in _LOCATION.findall(command.value) if self._names.mentioned_in(url)
+                    url
+                    for url in _LOCATION.findall(command.value)
+                    if self._names.mentioned_in(url) or url.startswith(self._names.family.index)
                 ]
                 found += [ANY_INDEX] if _VARIABLE_INDEX.search(command.value) else []
                 if _INSTALLS.search(command.value):

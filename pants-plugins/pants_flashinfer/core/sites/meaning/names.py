@@ -154,7 +154,8 @@ class Names:
     def is_own_host(self, url: str) -> bool:
         """Whether a URL is below the package's repository, or on a domain named after it."""
         key = repository_key(url)
-        if self.upstream and key.startswith(f"{self.upstream}/"):
+        homes = self.upstream, repository_key(self.family.index)
+        if any(home and key.startswith(f"{home}/") for home in homes):
             return True
         labels = key.partition("/")[0].split(".")
         return "://" in url and len(labels) > 1 and _squashed(labels[-2]) in self._spellings

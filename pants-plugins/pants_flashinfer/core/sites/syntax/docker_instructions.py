@@ -9,7 +9,7 @@ from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites.syntax import shell_words
 
 # Parser directives come before any other line, and their names may have any case.
-DIRECTIVES = r"(?:#[ \t]*(?i:syntax|escape|check)[ \t]*=.*\n)*"
+DIRECTIVES = r"(?:[ \t]*#[ \t]*(?i:syntax|escape|check)[ \t]*=.*\n)*"
 _BACKTICK_ESCAPES = re.compile(rf"{DIRECTIVES}#[ \t]*(?i:escape)[ \t]*=[ \t]*`")
 _COMMENT_LINE = re.compile(r"(?m)^[ \t]*#.*")
 _KEYWORD = r"(?m)^[ \t]*(?:(?i:ONBUILD)[ \t]+)?(?P<keyword>[A-Za-z]+)"
