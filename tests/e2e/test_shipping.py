@@ -12,7 +12,7 @@ from support.docker import bake, docker, output_of
 from support.indexes import publish, served
 from support.pants import CHECKOUT
 
-PIN = 'flashinfer_pin(name="flashinfer", version="0.6.14", index="{}")\n'
+PIN = 'flashinfer_pin(name="flashinfer", version="9.9.1", index="{}")\n'
 MODULE = 'pin_python_module(name="version", pin="//:flashinfer", generate_to="_flashinfer.py", '
 BASE = "pants-flashinfer-test-base:indexes"
 NAME = "pants-flashinfer-test-shipped"
@@ -22,12 +22,12 @@ NAME = "pants-flashinfer-test-shipped"
 def indexes(tmp_path_factory):
     """As published: PyPI has the package and an old cubin, and FlashInfer's indexes the rest."""
     folder = tmp_path_factory.mktemp("indexes")
-    publish(folder / "simple", "flashinfer-python", "0.6.14")
+    publish(folder / "simple", "flashinfer-python", "9.9.1")
     publish(folder / "simple", "flashinfer-cubin", "0.6.13")
     publish(folder / "simple", "flashinfer-jit-cache-sm90a", "0.6.13+cu130")
-    publish(folder / "whl", "flashinfer-cubin", "0.6.14")
+    publish(folder / "whl", "flashinfer-cubin", "9.9.1")
     for tag in "cu129", "cu130":
-        publish(folder / "whl" / tag, "flashinfer-jit-cache", f"0.6.14+{tag}")
+        publish(folder / "whl" / tag, "flashinfer-jit-cache", f"9.9.1+{tag}")
     return folder
 
 
@@ -56,7 +56,7 @@ def shipped(locked_once):
 
 def described(tag):
     """What the image has installed, and the build args that reached it."""
-    image = f"{NAME}:0.6.14-{tag}"
+    image = f"{NAME}:9.9.1-{tag}"
     said = output_of(image), output_of(image, "printenv", "FLASHINFER_CUDA_TAG", "NOTE")
     docker("rmi", image)
     return said
@@ -67,8 +67,8 @@ def test_pants_and_bake_build_the_same_images(shipped, python_image, indexes):
     shipped.ok("package", "::")
     by_pants = {tag: described(tag) for tag in ("cu129", "cu130")}
     assert by_pants["cu130"] == (
-        "Installed at the locked version: flashinfer-python 0.6.14, flashinfer-cubin 0.6.14, "
-        "flashinfer-jit-cache 0.6.14+cu130.",
+        "Installed at the locked version: flashinfer-python 9.9.1, flashinfer-cubin 9.9.1, "
+        "flashinfer-jit-cache 9.9.1+cu130.",
         "cu130\n${x} %{y}",
     )
     file = "--file=src/docker/docker-bake.json"
@@ -84,7 +84,7 @@ def test_pants_and_bake_build_the_same_images(shipped, python_image, indexes):
 
 def test_a_stale_companion_in_the_base_image_fails_the_build(shipped, python_image, indexes):
     base_image(python_image, indexes, "RUN pip install flashinfer-jit-cache-sm90a")
-    stale = "flashinfer-jit-cache-sm90a 0.6.13+cu130 is installed, but 0.6.14 is locked"
+    stale = "flashinfer-jit-cache-sm90a 0.6.13+cu130 is installed, but 9.9.1 is locked"
     shipped.fails("package", "src/docker:runtime#cu130", saying=stale)
 
 
@@ -116,7 +116,7 @@ def test_the_requirements_need_no_other_flag(locked_once, indexes, tmp_path, ins
             check=True,
         )
     assert sorted(each.stem for each in tmp_path.glob("*.dist-info")) == [
-        "flashinfer_cubin-0.6.14",
-        "flashinfer_jit_cache-0.6.14+cu130",
-        "flashinfer_python-0.6.14",
+        "flashinfer_cubin-9.9.1",
+        "flashinfer_jit_cache-9.9.1+cu130",
+        "flashinfer_python-9.9.1",
     ]
