@@ -64,6 +64,8 @@ def _next_logical_line(source: Source, line: int) -> Text:
     last = line + 1
     while source.lines(last, last).value.rstrip().endswith(("\\", " `")):
         last += 1
+        if _NEXT_COMMENT.search("\n" + source.lines(last, last).value):
+            break
     code = source.lines(line + 1, last)
     indent = len(code.value) - len(code.value.lstrip())
     comment = _NEXT_COMMENT.search(code.value, indent)
