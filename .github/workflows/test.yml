@@ -27,7 +27,7 @@ jobs:
       TEST_PANTS_RESOLVER: ${{ matrix.resolver }}
       TEST_REQUIRE_DOCKER: "1"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"

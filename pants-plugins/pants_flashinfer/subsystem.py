@@ -12,6 +12,7 @@ from pants.util.strutil import help_text
 class Format(Enum):
     text = "text"
     json = "json"
+    markdown = "markdown"
 
 
 class PinSubsystem(GoalSubsystem):
@@ -28,7 +29,12 @@ class PinSubsystem(GoalSubsystem):
     to = StrOption(
         default=None,
         metavar="<version>",
-        help="First edit the constraint to this version, commit or git URL, and relock.",
+        help=help_text(
+            """
+            First edit the constraint to this version, commit or git URL, and relock. `latest` is
+            the newest release that would pass, and never an older one.
+            """
+        ),
     )
     also = StrListOption(
         metavar="<name>[==<version>]",
@@ -60,9 +66,14 @@ class PinSubsystem(GoalSubsystem):
         metavar="<path>[:<line>]",
         help="Say how each version there was read, by which rule, and how to overrule that.",
     )
+    outdated = BoolOption(
+        default=False, help="Say what is newer and what stands in its way, and write nothing."
+    )
     dry_run = BoolOption(default=False, help="Print the diff, and write nothing.")
     list = BoolOption(default=False, help="List every site, and write nothing.")
-    format = EnumOption(default=Format.text, help="How to print the list or the summary.")
+    format = EnumOption(
+        default=Format.text, help="How to print. `markdown` is the text of a pull request."
+    )
 
 
 class TrailingOptions:

@@ -12,7 +12,7 @@ jobs:
     outputs:
       matrix: ${{ steps.list.outputs.matrix }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - id: list
         run: |
           each='.target | to_entries[] | {target: .key, platform: .value.platforms[]}'
@@ -25,7 +25,7 @@ jobs:
         include: ${{ fromJSON(needs.list.outputs.matrix) }}
     runs-on: ${{ matrix.platform == 'linux/arm64' && 'ubuntu-24.04-arm' || 'ubuntu-24.04' }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - run: docker buildx bake --file src/docker/docker-bake.json --set "*.platform=$PLATFORM" "$TARGET"
         env:
           TARGET: ${{ matrix.target }}

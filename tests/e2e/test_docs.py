@@ -57,7 +57,7 @@ def test_the_reference_and_the_hook(repo, tmp_path):
     subprocess.run(export, shell=True, cwd=repo.root, env={"GITHUB_ENV": tmp_path / "env"})
     assert "FLASHINFER_VERSION=0.6.4\n" in (tmp_path / "env").read_text()
 
-    hook, workflow, dependabot = map(yaml.safe_load, snippets("docs/automation.md", "yaml"))
+    hook, workflow, _, dependabot = map(yaml.safe_load, snippets("docs/automation.md", "yaml"))
     entry = hook["repos"][0]["hooks"][0]["entry"]
     assert workflow["jobs"]["pin"]["steps"][-1]["run"] == entry
     assert dependabot["updates"][0]["ignore"] and json.loads(

@@ -19,9 +19,11 @@ from pants_flashinfer import compat
 from pants_flashinfer.core.base.versions import Wanted
 from pants_flashinfer.core.bump.completion import plan_bump
 from pants_flashinfer.core.bump.conflicts import Resolvers
+from pants_flashinfer.core.bump.newest import outlooks
 from pants_flashinfer.core.bump.plan import Plan
 from pants_flashinfer.core.bump.preparation import prepare_bump
 from pants_flashinfer.core.model.project import Pin, Project
+from pants_flashinfer.core.report.outdated import passed_over
 from pants_flashinfer.core.resolving.trial import Sources, oldest_python
 from pants_flashinfer.core.resolving.uv import Uv
 from pants_flashinfer.rules.relock import lock_request, relock
@@ -71,13 +73,26 @@ async def bump(
     wanted: Wanted,
     also: Mapping[str, Version | None],
     locking: Locking,
+    resolvers: Resolvers | None = None,
 ) -> Plan:
-    resolvers = await resolvers_for(project.pins, locking)
+    resolvers = resolvers or await resolvers_for(project.pins, locking)
     prepared = prepare_bump(project, pins, wanted, also, resolvers)
     relocked = []
     for job in prepared.jobs():
         relocked.append(await relock(prepared, job, resolvers, locking.options))
     return plan_bump(prepared, relocked, locking.uv)
+
+
+async def bump_to_latest(
+    project: Project, pins: Sequence[Pin], also: Mapping[str, Version | None], locking: Locking
+) -> Plan:
+    resolvers = await resolvers_for(project.pins, locking)
+    [outlook] = outlooks(project, [pins], also, resolvers)
+    plan = Plan(project)
+    if outlook.passing:
+        plan = await bump(project, pins, Wanted.exactly(outlook.passing), also, locking, resolvers)
+    plan.notes += passed_over(project, outlook)
+    return plan
 
 
 def rules() -> Iterable[Any]:

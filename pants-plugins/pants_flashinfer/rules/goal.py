@@ -17,14 +17,17 @@ from pants.option.global_options import GlobalOptions
 from pants_flashinfer import compat
 from pants_flashinfer.core.base.findings import PinError, printable
 from pants_flashinfer.core.bump.keep import plan_keep
+from pants_flashinfer.core.bump.newest import outlooks
 from pants_flashinfer.core.bump.plan import plan_sync, refresh_uv_locks
-from pants_flashinfer.core.bump.selection import parse_also, parse_destination, pins_to_bump
+from pants_flashinfer.core.bump.selection import LATEST, parse_also, parse_destination, pins_to_bump
 from pants_flashinfer.core.check.explanation import explain
 from pants_flashinfer.core.check.judge import judge_project
 from pants_flashinfer.core.check.ownership import find_sites
 from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.model.flashinfer import FLASHINFER
 from pants_flashinfer.core.model.project import Project
+from pants_flashinfer.core.report.markdown import fenced
+from pants_flashinfer.core.report.outdated import outdated_report
 from pants_flashinfer.core.report.output import (
     Report,
     as_json,
@@ -38,7 +41,7 @@ from pants_flashinfer.core.workspace.files import Change, real_paths
 from pants_flashinfer.core.workspace.git import Git
 from pants_flashinfer.core.workspace.writing import write_all
 from pants_flashinfer.fields import pins_of
-from pants_flashinfer.rules.bump import Locking, bump
+from pants_flashinfer.rules.bump import Locking, bump, bump_to_latest, resolvers_for
 from pants_flashinfer.rules.init import init
 from pants_flashinfer.rules.load_project import load_project
 from pants_flashinfer.subsystem import Format, PinSubsystem, TrailingOptions
@@ -77,6 +80,7 @@ def _write(
 def _refuse_mixed_options(options: PinSubsystem, also: Sequence[str]) -> None:
     given = {
         "--list": options.list,
+        "--outdated": options.outdated,
         "--why": options.why is not None,
         "--keep": bool(options.keep),
         "--init" if options.init else "--to": options.init or options.to is not None,
@@ -86,8 +90,8 @@ def _refuse_mixed_options(options: PinSubsystem, also: Sequence[str]) -> None:
         raise PinError(f"{' and '.join(names)} do different things. Use one at a time.")
     if options.package and not options.init:
         raise PinError("`--package` goes with `--init`. To choose a pin, name its address.")
-    if also and (options.to is None or options.init):
-        raise PinError("`--also` goes with `--to`.")
+    if also and ((options.to is None and not options.outdated) or options.init):
+        raise PinError("`--also` goes with `--to` or `--outdated`.")
 
 
 async def _run(
@@ -100,7 +104,8 @@ async def _run(
 ) -> Report:
     also = [*options.also, *compat.raw_option(global_options, "also")]
     _refuse_mixed_options(options, also)
-    wanted = parse_destination(options.to)
+    is_latest = options.to == LATEST and not options.init
+    wanted = None if is_latest else parse_destination(options.to)
     if options.init:
         package = options.package or FLASHINFER.package
         changes, lines = await init(package, wanted, settings, locking, global_options)
@@ -119,10 +124,17 @@ async def _run(
         if not options.dry_run:
             _write(workspace, project.root, kept.changes)
         return keep_report(kept, options.dry_run)
-    if wanted:
+    if options.outdated:
+        groups = [[pin] for pin in project.pins if pin.address in pins]
+        resolvers = await resolvers_for(project.pins, locking)
+        return outdated_report(project, outlooks(project, groups, parse_also(also), resolvers))
+    if wanted or is_latest:
         is_everything = not specs or bool(specs.includes.recursive_globs)
         chosen = pins_to_bump(project, pins, is_everything)
-        plan = await bump(project, chosen, wanted, parse_also(also), locking)
+        if wanted:
+            plan = await bump(project, chosen, wanted, parse_also(also), locking)
+        else:
+            plan = await bump_to_latest(project, chosen, parse_also(also), locking)
     else:
         plan = plan_sync(project, pins)
         refresh_uv_locks(plan, locking.uv)
@@ -135,7 +147,8 @@ def _print(console: Console, report: Report, format: Format, git: Git) -> None:
     if format is Format.json:
         console.print_stdout(as_json(report.json))
     else:
-        console.print_stdout(as_text(report.lines, git.environment or {}))
+        lines = report.lines if format is Format.text else report.markdown or fenced(report.lines)
+        console.print_stdout(as_text(lines, git.environment or {}))
     if report.findings:
         console.print_stderr(findings_text(report.findings, git))
 

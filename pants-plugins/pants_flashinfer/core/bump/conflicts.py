@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import PinError, Place
-from pants_flashinfer.core.base.versions import parse_requirement, project_name
+from pants_flashinfer.core.base.versions import parse_requirement, project_name, public, with_clause
 from pants_flashinfer.core.bump.constraint_edits import NewConstraint, current_version
 from pants_flashinfer.core.bump.surroundings import Environment
 from pants_flashinfer.core.locks.platforms import parse_platform
@@ -31,6 +31,8 @@ class Resolvers:
     uv: Uv
     # For each of Pants's resolves that a bump may lock.
     sources: Mapping[str, Sources] = field(default_factory=dict)
+    # Requirements that this command has seen fail, whatever the version of the pin.
+    hopeless: set[DeclaredRequirement] = field(default_factory=set)
 
     def trial(self, root: str, pin: Pin, overrides: Iterable[str] = ()) -> Trial:
         if pin.is_uv_project:
@@ -50,9 +52,14 @@ class Resolvers:
 
 class ConflictError(PinError):
     def __init__(
-        self, message: str, obstacles: Sequence[DeclaredRequirement], also: Sequence[str]
+        self,
+        message: str,
+        explanation: str,
+        obstacles: Sequence[DeclaredRequirement],
+        also: Sequence[str],
     ) -> None:
         super().__init__(message)
+        self.explanation = explanation
         self.obstacles = obstacles
         # The values of `--also` with which the bump resolves, if any do.
         self.also = also
@@ -80,27 +87,8 @@ def try_bump(
 ) -> Tried:
     """Raises `ConflictError` if the bump needs more than `also` to move."""
     pin, tried = attempt.constraint.pin, Tried()
-    current = {
-        p.family.package: now.version for p in project.pins if (now := current_version(project, p))
-    }
     moving, obstacles, explanation, is_solvable = dict(also), [], "", True
-    for environment in attempt.environments:
-        # What stands beside the sites is installed with the main manifest, which comes first.
-        nearby = attempt.neighbours if environment is attempt.environments[0] else ()
-        question = _question(
-            attempt.constraint, environment, nearby, current.get(pin.family.package)
-        )
-        if not (
-            question.others or question.neighbours or moving or _has_more_extras(pin, environment)
-        ):
-            continue
-        overrides = [
-            each.text
-            for each in environment.overrides
-            if not pin.family.has(project_name(each.text)) and project_name(each.text) not in moving
-        ]
-        overrides += [e.text for e in attempt.constraint.requirements if e.written_in == "override"]
-        answer = couple(resolvers.trial(project.root, pin, overrides), question, moving, current)
+    for answer in _answers(project, resolvers, attempt, moving):
         if answer.failure:
             # uv will lock a project itself, and knows more of it than a trial does.
             tried.untried = "" if pin.is_uv_project else answer.failure
@@ -117,6 +105,56 @@ def try_bump(
         raise _conflict(project, attempt, list(dict.fromkeys(obstacles)), explanation, lifted)
     tried.versions = {name: version for name, version in moving.items() if version}
     return tried
+
+
+def newest_that_fits(
+    project: Project,
+    resolvers: Resolvers,
+    attempt: Attempt,
+    clause: str,
+    also: Mapping[str, Version | None],
+) -> Version | None:
+    """No later release within `clause` resolves with the project's requirements."""
+    package = attempt.constraint.pin.family.package
+    answers = _answers(project, resolvers, attempt, also, clause)
+    return min(
+        (public(e.solution[package]) for e in answers if package in e.solution), default=None
+    )
+
+
+def _answers(
+    project: Project,
+    resolvers: Resolvers,
+    attempt: Attempt,
+    moving: Mapping[str, Version | None],
+    clause: str = "",
+) -> Iterator[Answer]:
+    """One for each environment, with `moving` as it is by then. `clause` replaces the version."""
+    pin = attempt.constraint.pin
+    current = {
+        p.family.package: now.version for p in project.pins if (now := current_version(project, p))
+    }
+    for environment in attempt.environments:
+        # What stands beside the sites is installed with the main manifest, which comes first.
+        nearby = attempt.neighbours if environment is attempt.environments[0] else ()
+        question = _question(
+            attempt.constraint, environment, nearby, current.get(pin.family.package)
+        )
+        if not (
+            question.others or question.neighbours or moving or _has_more_extras(pin, environment)
+        ):
+            continue
+        own = [e.text for e in attempt.constraint.requirements if e.written_in == "override"]
+        if clause:
+            question = question._replace(new=[with_clause(each, clause) for each in question.new])
+            own = [with_clause(each, clause) for each in own]
+        overrides = [
+            each.text
+            for each in environment.overrides
+            if not pin.family.has(project_name(each.text)) and project_name(each.text) not in moving
+        ]
+        trial = resolvers.trial(project.root, pin, [*overrides, *own])
+        yield couple(trial, question, moving, current, resolvers.hopeless)
 
 
 def _has_more_extras(pin: Pin, environment: Environment) -> bool:
@@ -173,7 +211,7 @@ def _conflict(
     lines = [
         f"{pin.family.package} {wanted.text} cannot be installed with this project's requirements:",
         f"  {own}: {pin.family.package} would be {wanted.text}",
-        *(f"  {_line_of(project, each)}: {each.text}" for each in obstacles),
+        *(f"  {line_of(project, each)}: {each.text}" for each in obstacles),
         "uv explains:",
         indented(explanation),
     ]
@@ -181,9 +219,9 @@ def _conflict(
         lines.append(f"To move them together, run {project.commands(pin).bump(wanted.text, also)}.")
     else:
         lines.append("No other versions of those resolve with it. Choose another version.")
-    return ConflictError("\n".join(lines), obstacles, also)
+    return ConflictError("\n".join(lines), explanation, obstacles, also)
 
 
-def _line_of(project: Project, requirement: DeclaredRequirement) -> Place:
+def line_of(project: Project, requirement: DeclaredRequirement) -> Place:
     family = Family.of_package(project_name(requirement.text))
     return located(requirement, family, read(project.root, requirement.place.path) or b"").place

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from pants_flashinfer.core.base.findings import PinError, Place
+from pants_flashinfer.core.base.findings import PinError, Place, redact
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import (
     Wanted,
@@ -41,6 +41,14 @@ class ConstraintEdit:
     place: Place
     edit: Edit
     was_range: bool = False
+
+    @property
+    def old(self) -> str:
+        return redact(self.edit.old.decode(errors="replace").strip())
+
+    @property
+    def new(self) -> str:
+        return redact(self.edit.new.decode().strip())
 
 
 @dataclass

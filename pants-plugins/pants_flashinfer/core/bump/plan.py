@@ -69,6 +69,9 @@ class Plan:
         self.changes += [each for each in changes if each.before != each.after]
         self.locks += after
 
+    def is_downgrade(self, address: str) -> bool:
+        return address in self.before and self.after[address].version < self.before[address].version
+
     def had_drifted(self, judged: JudgedSite) -> bool:
         before = self.before.get(judged.locked.pin.address)
         return before is not None and not states(judged.site, before)

@@ -21,7 +21,7 @@ from pants_flashinfer.core.bump.constraint_edits import (
 )
 from pants_flashinfer.core.bump.surroundings import environments, neighbours
 from pants_flashinfer.core.check.comparison import stated_version, states
-from pants_flashinfer.core.check.ownership import find_sites
+from pants_flashinfer.core.check.ownership import OwnedSites, find_sites
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.model.project import DeclaredRequirement, Pin, Project
 from pants_flashinfer.core.sites.statement import Kind
@@ -103,7 +103,7 @@ def prepare_bump(
     resolvers: Resolvers,
 ) -> Bump:
     """`pins` are all of one package."""
-    attempts = attempts_for(project, pins, wanted)
+    attempts = attempts_for(project, find_sites(project), pins, wanted)
     installed = [
         each
         for a in attempts
@@ -131,9 +131,10 @@ def prepare_bump(
     return bump
 
 
-def attempts_for(project: Project, pins: Sequence[Pin], wanted: Wanted) -> list[Attempt]:
+def attempts_for(
+    project: Project, found: OwnedSites, pins: Sequence[Pin], wanted: Wanted
+) -> list[Attempt]:
     constraints = [move_constraint(project, pin, wanted) for pin in pins]
-    found = find_sites(project)
     attempts = []
     for constraint in constraints:
         pin, current = constraint.pin, current_version(project, constraint.pin)

@@ -20,6 +20,8 @@ def relock_failure(job: RelockJob, trial: Trial, output: str) -> PinError:
     cause = cause or unavailable(output, job.pin.family, job.requirements)
     together = trial.resolve(job.requirements)
     said = together.message if isinstance(together, Failure) else ""
+    if said and not index_problem(said):
+        said = trial.index_failure(job.pin.family.package)
     if problem := index_problem(output) or index_problem(said):
         detail = indented(output if index_problem(output) else said)
         return PinError(f"the resolve `{job.resolve}` could not be locked: {problem}\n{detail}")

@@ -12,6 +12,8 @@ from pants_flashinfer.core.base.findings import PinError, has_credentials
 from pants_flashinfer.core.base.versions import Wanted, parse_version
 from pants_flashinfer.core.model.project import Pin, Project
 
+LATEST = "latest"
+
 
 def pins_to_bump(project: Project, selected: Collection[str], is_everything: bool) -> list[Pin]:
     pins = [pin for pin in project.pins if pin.address in selected]

@@ -107,6 +107,13 @@ GPUS = {
 }
 
 
+def turning_points() -> list[Version]:
+    """The releases at which FlashInfer starts or stops refusing some GPU or CUDA version."""
+    points: list[str | None] = [gpu.needs for gpu in GPUS.values()]
+    points += [end for gpu in GPUS.values() if gpu.later_cuda for end in gpu.later_cuda[0]]
+    return [Version(each) for each in points if each]
+
+
 def jit_cache_tags(version: Version) -> list[str]:
     return [tag for tag, releases in JIT_CACHE_INDEXES.items() if releases.has(version)]
 

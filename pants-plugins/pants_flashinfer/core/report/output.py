@@ -23,6 +23,8 @@ class Report:
     lines: Sequence[str]
     json: Any
     findings: Sequence[Finding] = ()
+    # Empty if it has no Markdown form of its own.
+    markdown: Sequence[str] = ()
 
     @property
     def exit_code(self) -> int:

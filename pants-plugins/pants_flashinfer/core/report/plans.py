@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from pants_flashinfer.core.base.findings import errors, redact
-from pants_flashinfer.core.bump.constraint_edits import ConstraintEdit
+from pants_flashinfer.core.base.findings import errors
 from pants_flashinfer.core.bump.keep import KeepPlan
 from pants_flashinfer.core.bump.plan import Plan
+from pants_flashinfer.core.report.markdown import pull_request
 from pants_flashinfer.core.report.output import (
     DRY_RUN,
     Report,
@@ -21,12 +21,15 @@ from pants_flashinfer.core.report.sites import what_was_checked
 
 def plan_report(plan: Plan, dry_run: bool) -> Report:
     lines, json = _summary(plan), {**_json(plan), "dry_run": dry_run}
+    markdown = pull_request(plan, dry_run)
     if dry_run:
         changes = list(diff(plan.changes, plan.locks))
-        return Report([*changes, *lines, DRY_RUN], {**json, "diff": changes}, plan.unfixable)
+        return Report(
+            [*changes, *lines, DRY_RUN], {**json, "diff": changes}, plan.unfixable, markdown
+        )
     if plan.after and not errors(plan.unfixable):
         lines += what_was_checked(plan.project, plan.judged, plan.after)
-    return Report(lines, json, plan.unfixable)
+    return Report(lines, json, plan.unfixable, markdown)
 
 
 def keep_report(plan: KeepPlan, dry_run: bool) -> Report:
@@ -35,21 +38,13 @@ def keep_report(plan: KeepPlan, dry_run: bool) -> Report:
     return changes_report(plan.changes, lines, dry_run, plan.findings)
 
 
-def _old(constraint: ConstraintEdit) -> str:
-    return redact(constraint.edit.old.decode(errors="replace").strip())
-
-
-def _new(constraint: ConstraintEdit) -> str:
-    return redact(constraint.edit.new.decode().strip())
-
-
 def _summary(plan: Plan) -> list[str]:
     several_locks = len({each.lock for each in plan.moved}) > 1
     sections: dict[str, list[tuple[str, ...]]] = {
         "Constraint": [
             (
                 str(each.place),
-                f"{_old(each) or 'any'} -> {_new(each)}",
+                f"{each.old or 'any'} -> {each.new}",
                 "(a range, now exact)" if each.was_range else "",
             )
             for each in plan.constraints
@@ -78,6 +73,7 @@ def _summary(plan: Plan) -> list[str]:
     }
     lines = [
         f"{address}: {plan.before.get(address) or 'not locked'} -> {locked}"
+        + " (a downgrade)" * plan.is_downgrade(address)
         for address, locked in plan.after.items()
         if str(plan.before.get(address)) != str(locked)
     ]
@@ -93,11 +89,16 @@ def _json(plan: Plan) -> dict[str, Any]:
     before = {address: str(locked) for address, locked in plan.before.items()}
     return {
         "pins": [
-            {"pin": address, "from": before.get(address), "to": str(locked)}
+            {
+                "pin": address,
+                "from": before.get(address),
+                "to": str(locked),
+                "is_downgrade": plan.is_downgrade(address),
+            }
             for address, locked in plan.after.items()
         ],
         "constraints": [
-            {**e.place._asdict(), "from": _old(e), "to": _new(e), "was_range": e.was_range}
+            {**e.place._asdict(), "from": e.old, "to": e.new, "was_range": e.was_range}
             for e in plan.constraints
         ],
         "packages": [

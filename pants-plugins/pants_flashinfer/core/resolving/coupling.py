@@ -41,6 +41,8 @@ class Question(NamedTuple):
 class Answer:
     # Where each package of `--also` goes, and each one that must be added to it.
     versions: Solution = field(default_factory=dict)
+    # Everything that was resolved.
+    solution: Solution = field(default_factory=dict)
     # The requirements in the way that `--also` does not name, and uv's words for the first.
     conflicts: list[DeclaredRequirement] = field(default_factory=list)
     explanation: str = ""
@@ -53,10 +55,17 @@ class Answer:
 
 
 def couple(
-    trial: Trial, question: Question, also: Mapping[str, Version | None], current: Solution
+    trial: Trial,
+    question: Question,
+    also: Mapping[str, Version | None],
+    current: Solution,
+    hopeless: set[DeclaredRequirement],
 ) -> Answer:
-    """`current` has the version that each package of `also` is at, where that is known."""
-    return _Search(trial, question, also, current).run()
+    """`current` has the version that each package of `also` is at, where that is known.
+
+    `hopeless` gathers what fails for reasons of its own, so that a later question skips it.
+    """
+    return _Search(trial, question, also, current, hopeless).run()
 
 
 class _Search:
@@ -66,7 +75,9 @@ class _Search:
         question: Question,
         also: Mapping[str, Version | None],
         current: Solution,
+        hopeless: set[DeclaredRequirement],
     ) -> None:
+        self._hopeless = hopeless
         self._trial = trial
         self._question = question
         self._also = also
@@ -88,6 +99,7 @@ class _Search:
             answer.failure = alone.message
             return answer
         self._dependencies = alone.keys()
+        self._set_aside([each for each in self._active if each in self._hopeless])
         if not self._active and not self._also:
             return answer
         while isinstance(result := self._resolve(), Failure):
@@ -95,7 +107,7 @@ class _Search:
                 answer.is_solvable = False
                 answer.explanation = answer.explanation or result.message
                 return answer
-        solution = self._least_movement(result)
+        answer.solution = solution = self._least_movement(result)
         answer.conflicts = [each for each in answer.conflicts if not _fits(each, solution)]
         moving = [*self._also, *map(_name, answer.conflicts)]
         answer.versions = {name: solution[name] for name in moving if name in solution}
@@ -103,7 +115,7 @@ class _Search:
 
     def _resolve_alone(self) -> Solution | Failure:
         result = self._trial.resolve(self._question.new)
-        if isinstance(result, Failure) and re.search("[Bb]uild|usable wheels", result.message):
+        if isinstance(result, Failure) and result.needs_a_build:
             self._trial = replace(self._trial, may_build=True)
             return self._trial.resolve(self._question.new)
         return result
@@ -136,6 +148,7 @@ class _Search:
         limiting = [each for each in named if parse_requirement(each.text).specifier]
         if names.isdisjoint(moving):
             optional = [each for each in limiting or named if each in self._question.neighbours]
+            self._hopeless.update(optional or limiting or named)
             return self._set_aside(optional or limiting or named)
         if self._set_aside(self._never_fitted(limiting)):
             return True

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from packaging.version import Version
 
+from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.versions import exact_version, parse_requirement, project_name
 from pants_flashinfer.core.model.family import Family
 
@@ -33,6 +34,11 @@ def index_problem(output: str) -> str:
     if _UNREACHABLE.search(text):
         return "an index cannot be reached, so it is not known what is published."
     return ""
+
+
+def refuse_index_problem(output: str) -> None:
+    if problem := index_problem(output):
+        raise PinError(f"{problem}\n{indented(output)}")
 
 
 def is_missing(output: str, requirements: Sequence[str]) -> bool:

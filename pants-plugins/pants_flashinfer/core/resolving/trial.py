@@ -8,7 +8,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,8 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from pants_flashinfer.core.base.versions import admits, parse_specifier
+from pants_flashinfer.core.base.versions import admits, parse_specifier, public
+from pants_flashinfer.core.resolving.resolver_errors import index_problem, refuse_index_problem
 from pants_flashinfer.core.resolving.uv import Outcome, Uv
 from pants_flashinfer.core.workspace.files import read
 from pants_flashinfer.core.workspace.overlay import overlay
@@ -50,6 +51,10 @@ class Failure(NamedTuple):
         explanation = self.message.partition("hint:")[0]
         return {canonicalize_name(word) for word in re.findall(r"\w[\w.-]*\w|\w", explanation)}
 
+    @property
+    def needs_a_build(self) -> bool:
+        return bool(re.search("[Bb]uild|usable wheels", self.message))
+
 
 Solution = dict[str, Version]
 
@@ -63,6 +68,26 @@ class Trial:
     cpu: str = "x86_64"
     # Building a source archive runs its code, and can take many minutes.
     may_build: bool = False
+    # The one package to look up, with none of its dependencies.
+    only: str = ""
+
+    def newest(self, package: str, clause: str = "") -> Version | None:
+        """Within `clause`, and neither a pre-release nor yanked."""
+        # With no dependencies to learn, uv builds nothing, and a source archive counts.
+        result = replace(self, only=package, may_build=True).resolve([package + clause])
+        if isinstance(result, Failure):
+            refuse_index_problem(result.message)
+            return None
+        return public(result[package])
+
+    def index_failure(self, package: str) -> str:
+        """uv's words for an index that does not answer. Among several, it hides a refusal."""
+        for index in self.sources.indexes:
+            sources = replace(self.sources, indexes=(index,), find_links=())
+            result = replace(self, sources=sources, only=package, may_build=True).resolve([package])
+            if isinstance(result, Failure) and index_problem(result.message):
+                return result.message
+        return ""
 
     def resolve(
         self,
@@ -103,9 +128,8 @@ class Trial:
             (folder / "uv.toml").write_text(self._configuration(), encoding="utf-8")
             return self.uv.run(self.root, *arguments, f"--config-file={folder}/uv.toml")
         # uv would apply the manifest's own overrides and constraints, as they were before the bump.
-        with overlay(
-            self.root, {manifest: _without_limits(read(self.root, manifest) or b"")}
-        ) as prefix:
+        edited = _for_a_trial(read(self.root, manifest) or b"", self.only)
+        with overlay(self.root, {manifest: edited}) as prefix:
             project = os.path.dirname(os.path.join(prefix + self.root, manifest))
             return self.uv.run(project, *arguments, as_the_project_does=True)
 
@@ -116,11 +140,14 @@ class Trial:
             yield f"--python-version={self.sources.python}"
         if not self.may_build:
             yield "--no-build"
+        if self.only:
+            yield from ("--no-deps", "--prerelease=disallow", f"--refresh-package={self.only}")
 
     def _configuration(self) -> str:
         sources = self.sources
         # As pip does, take each version from whichever index has it.
-        lines = ['index-strategy = "unsafe-best-match"']
+        has_several = len(sources.indexes) + len(sources.find_links) > 1
+        lines = ['index-strategy = "unsafe-best-match"'] if has_several else []
         links = [split_repository(each)[1] for each in sources.find_links]
         links = [link if "://" in link else os.path.join(self.root, link) for link in links]
         lines.append(f"find-links = {json.dumps(links)}")
@@ -139,12 +166,22 @@ class Trial:
 
 
 @lru_cache(maxsize=4)
-def _without_limits(manifest: bytes) -> bytes:
+def _for_a_trial(manifest: bytes, only: str) -> bytes:
+    """`uv pip` ignores `sources`, so the indexes that they give `only` become the only ones."""
     import tomlkit  # It would add to every start of Pants.
 
     document = tomlkit.parse(manifest.decode("utf-8-sig", "replace"))
+    settings = document.get("tool", {}).get("uv", {})
     for key in "override-dependencies", "constraint-dependencies":
-        document.get("tool", {}).get("uv", {}).pop(key, None)
+        settings.pop(key, None)
+    sources = {canonicalize_name(name): each for name, each in settings.get("sources", {}).items()}
+    own = sources.get(canonicalize_name(only), [])
+    names = {each.get("index") for each in (own if isinstance(own, list) else [own])} - {None}
+    if indexes := [each for each in settings.get("index", []) if each.get("name") in names]:
+        del settings["sources"]
+        settings["index"] = [
+            {**each.unwrap(), "explicit": False, "default": each is indexes[-1]} for each in indexes
+        ]
     return tomlkit.dumps(document).encode()
 
 
