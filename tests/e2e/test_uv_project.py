@@ -7,6 +7,8 @@ import subprocess
 import pytest
 from uv import find_uv_bin
 
+from support import wheels
+
 MANIFEST = """\
 [project]
 name = "app"
@@ -105,3 +107,16 @@ def test_any_other_uv_lock_is_refreshed_or_the_bump_fails(pinned, index):
     assert "warning" not in pinned.ok("pin", "--to=0.6.12", "check", "::").stderr
     for folder in ".", "a/b":
         uv_lock(pinned.root / folder, "--check")
+
+
+def test_latest_stops_below_a_conflict_and_keeps_the_lock_valid(repo, tmp_path):
+    for version, needs in ("1.0.0", "dsl"), ("1.1.0", "dsl"), ("1.2.0", "dsl>=2"):
+        wheels.build(tmp_path, "flashinfer-python", version, [needs])
+    for version in "1.0", "2.0":
+        wheels.build(tmp_path, "dsl", version, [])
+    repo.write({"pyproject.toml": SIMPLE.format("1.0.0", "dsl==1.0", tmp_path)})
+    repo.write({"BUILD": 'flashinfer_pin(name="fi", lockfile="uv.lock")'})
+    uv_lock(repo.root)
+    assert "--to=1.2.0 --also=dsl==2.0" in repo.ok("pin", "--to=latest", "check", "::").stdout
+    assert repo.read("pyproject.toml") == SIMPLE.format("1.1.0", "dsl==1.0", tmp_path)
+    uv_lock(repo.root, "--check")

@@ -19,10 +19,10 @@ from pants_flashinfer import compat
 from pants_flashinfer.core.base.versions import Wanted
 from pants_flashinfer.core.bump.completion import plan_bump
 from pants_flashinfer.core.bump.conflicts import Resolvers
-from pants_flashinfer.core.bump.newest import outlooks
 from pants_flashinfer.core.bump.plan import Plan
 from pants_flashinfer.core.bump.preparation import prepare_bump
 from pants_flashinfer.core.model.project import Pin, Project
+from pants_flashinfer.core.outdated.newest import outlooks
 from pants_flashinfer.core.report.outdated import passed_over
 from pants_flashinfer.core.resolving.trial import Sources, oldest_python
 from pants_flashinfer.core.resolving.uv import Uv
@@ -73,9 +73,8 @@ async def bump(
     wanted: Wanted,
     also: Mapping[str, Version | None],
     locking: Locking,
-    resolvers: Resolvers | None = None,
 ) -> Plan:
-    resolvers = resolvers or await resolvers_for(project.pins, locking)
+    resolvers = await resolvers_for(project.pins, locking)
     prepared = prepare_bump(project, pins, wanted, also, resolvers)
     relocked = []
     for job in prepared.jobs():
@@ -90,7 +89,7 @@ async def bump_to_latest(
     [outlook] = outlooks(project, [pins], also, resolvers)
     plan = Plan(project)
     if outlook.passing:
-        plan = await bump(project, pins, Wanted.exactly(outlook.passing), also, locking, resolvers)
+        plan = await bump(project, pins, Wanted.exactly(outlook.passing), also, locking)
     plan.notes += passed_over(project, outlook)
     return plan
 

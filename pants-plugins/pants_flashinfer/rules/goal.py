@@ -15,9 +15,8 @@ from pants.engine.rules import collect_rules, goal_rule
 from pants.option.global_options import GlobalOptions
 
 from pants_flashinfer import compat
-from pants_flashinfer.core.base.findings import PinError, printable
+from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.bump.keep import plan_keep
-from pants_flashinfer.core.bump.newest import outlooks
 from pants_flashinfer.core.bump.plan import plan_sync, refresh_uv_locks
 from pants_flashinfer.core.bump.selection import LATEST, parse_also, parse_destination, pins_to_bump
 from pants_flashinfer.core.check.explanation import explain
@@ -26,14 +25,13 @@ from pants_flashinfer.core.check.ownership import find_sites
 from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.model.flashinfer import FLASHINFER
 from pants_flashinfer.core.model.project import Project
-from pants_flashinfer.core.report.markdown import fenced
+from pants_flashinfer.core.outdated.newest import outlooks
 from pants_flashinfer.core.report.outdated import outdated_report
 from pants_flashinfer.core.report.output import (
     Report,
-    as_json,
-    as_text,
     changes_report,
-    findings_text,
+    printed,
+    refusal,
 )
 from pants_flashinfer.core.report.plans import keep_report, plan_report
 from pants_flashinfer.core.report.sites import list_report, why_report
@@ -44,7 +42,7 @@ from pants_flashinfer.fields import pins_of
 from pants_flashinfer.rules.bump import Locking, bump, bump_to_latest, resolvers_for
 from pants_flashinfer.rules.init import init
 from pants_flashinfer.rules.load_project import load_project
-from pants_flashinfer.subsystem import Format, PinSubsystem, TrailingOptions
+from pants_flashinfer.subsystem import PinSubsystem, TrailingOptions
 
 
 class PinGoal(Goal):
@@ -143,16 +141,6 @@ async def _run(
     return plan_report(plan, options.dry_run)
 
 
-def _print(console: Console, report: Report, format: Format, git: Git) -> None:
-    if format is Format.json:
-        console.print_stdout(as_json(report.json))
-    else:
-        lines = report.lines if format is Format.text else report.markdown or fenced(report.lines)
-        console.print_stdout(as_text(lines, git.environment or {}))
-    if report.findings:
-        console.print_stderr(findings_text(report.findings, git))
-
-
 @goal_rule
 async def pin(
     console: Console,
@@ -173,13 +161,15 @@ async def pin(
             global_options,
             locking,
         )
+        result = printed(report, options.format.value, Git(settings.root, environment))
     except PinError as e:
-        if options.format is Format.json:
-            console.print_stdout(as_json({"error": str(e), "files": []}))
-        console.print_stderr(printable(f"{console.sigil_failed()} Nothing was written.\n{e}"))
-        return PinGoal(exit_code=1)
-    _print(console, report, options.format, Git(settings.root, environment))
-    return PinGoal(exit_code=report.exit_code)
+        result = refusal(e, options.format.value)
+        result = result._replace(stderr=f"{console.sigil_failed()} {result.stderr}")
+    if result.stdout:
+        console.print_stdout(result.stdout)
+    if result.stderr:
+        console.print_stderr(result.stderr)
+    return PinGoal(exit_code=result.exit_code)
 
 
 def rules() -> Iterable[Any]:

@@ -33,6 +33,8 @@ class Resolvers:
     sources: Mapping[str, Sources] = field(default_factory=dict)
     # Requirements that this command has seen fail, whatever the version of the pin.
     hopeless: set[DeclaredRequirement] = field(default_factory=set)
+    # As for `Trial`. A bump that writes asks the indexes about everything.
+    prefers_cache: bool = False
 
     def trial(self, root: str, pin: Pin, overrides: Iterable[str] = ()) -> Trial:
         if pin.is_uv_project:
@@ -47,7 +49,9 @@ class Resolvers:
             sources = self.sources[pin.resolve]
         cpus = [parse_platform(each)[1] for each in pin.platforms]
         cpu = "aarch64" if set(cpus) == {"aarch64"} else "x86_64"
-        return Trial(self.uv, root, sources, tuple(overrides), cpu)
+        return Trial(
+            self.uv, root, sources, tuple(overrides), cpu, prefers_cache=self.prefers_cache
+        )
 
 
 class ConflictError(PinError):

@@ -58,6 +58,11 @@ class Plan:
         """The sites that are rewritten."""
         return [each for each in self.judged if each.state is State.DRIFTED]
 
+    @property
+    def moving(self) -> list[str]:
+        """The addresses of the pins whose version changes."""
+        return [each for each in self.after if str(self.before.get(each)) != str(self.after[each])]
+
     def add_lock(self, changes: Sequence[Change], extra: str | None = None) -> None:
         """`changes` has a lock, then any metadata beside it. `extra` is as for `read_lock`."""
         path = changes[0].path

@@ -6,14 +6,15 @@ Whatever comes from a repository is in a code span, where it makes no markup, li
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from urllib.parse import quote
 
-from pants_flashinfer.core.base.findings import redact
+from pants_flashinfer.core.base.findings import Finding, redact
 from pants_flashinfer.core.bump.plan import Plan
+from pants_flashinfer.core.check.comparison import State
 from pants_flashinfer.core.model.project import Locked
-from pants_flashinfer.core.report.output import DRY_RUN
+from pants_flashinfer.core.report.output import DRY_RUN, backticks_for
 
 # GitHub refuses a body of over 65,536 characters.
 _LONGEST_SECTION = 12_000
@@ -22,13 +23,15 @@ _ON_GITHUB = re.compile(r"(?:git\+)?(https://github\.com/[\w.-]+/[\w.-]+?)(?:\.g
 
 def pull_request(plan: Plan, dry_run: bool) -> list[str]:
     """The first line is the title."""
-    moving = [each for each in plan.after if str(plan.before.get(each)) != str(plan.after[each])]
+    moving = plan.moving
     pinned = {plan.after[address].pin.family.package for address in moving}
     edits = [(each.place, each.old, each.new) for each in plan.constraints]
     edits += [(each.place, each.site.found, each.wanted) for each in plan.sites]
+    # A warning about a line that never had the old version asks nothing of this bump.
+    standing = {e.finding for e in plan.judged if e.state is State.WARNING and plan.had_drifted(e)}
     sections = {
         "Needs a person": [
-            *(f"[ ] {code(e.place)} {e.severity}: {code(e.message)}" for e in plan.unfixable),
+            *(f"[ ] {_finding(each)}" for each in plan.unfixable if each not in standing),
             *(f"[ ] {code(e.place)} has the old version: {code(e.text)}" for e in plan.mentions),
         ],
         "Also moved in the lock": [
@@ -38,7 +41,8 @@ def pull_request(plan: Plan, dry_run: bool) -> list[str]:
         ],
         "Edited lines": [f"{code(place)}: {_change(old, new)}" for place, old, new in edits],
         "Generated again": list(map(code, (*plan.locks, *plan.generated))),
-        "Notes": [*map(code, plan.notes), *[DRY_RUN] * dry_run],
+        "Warnings from before": [_finding(each) for each in plan.unfixable if each in standing],
+        "Notes": [*map(code, plan.notes), *([DRY_RUN] if dry_run else [])],
     }
     lines = [f"# {_title(plan, moving)}"]
     if moving:
@@ -51,19 +55,12 @@ def pull_request(plan: Plan, dry_run: bool) -> list[str]:
 
 def code(value: object) -> str:
     text = " ".join(redact(str(value)).split())
-    fence, padding = _fence(text), " " * ("`" in text)
+    fence, padding = backticks_for(text), " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}"
 
 
-def fenced(lines: Iterable[str]) -> list[str]:
-    """For output that has no Markdown form of its own."""
-    text = "\n".join(lines)
-    fence = _fence(text) + "``"
-    return [f"{fence}text", text, fence]
-
-
-def _fence(text: str) -> str:
-    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+def _finding(finding: Finding) -> str:
+    return f"{code(finding.place)} {finding.severity}: {code(finding.message)}"
 
 
 def _title(plan: Plan, moving: Sequence[str]) -> str:
@@ -76,7 +73,7 @@ def _title(plan: Plan, moving: Sequence[str]) -> str:
 
 def _pin(plan: Plan, address: str) -> str:
     before, after = plan.before.get(address), plan.after[address]
-    downgrade = " (**a downgrade**)" * plan.is_downgrade(address)
+    downgrade = " (**a downgrade**)" if plan.is_downgrade(address) else ""
     change = f"{code(after.pin.family.package)}: {_change(before, after)}{downgrade}"
     return ", ".join([change, *_links(before, after)])
 

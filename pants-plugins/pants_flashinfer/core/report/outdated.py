@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pants_flashinfer.core.base.findings import redact
-from pants_flashinfer.core.bump.newest import Blocked, Outlook
 from pants_flashinfer.core.model.project import Project
+from pants_flashinfer.core.outdated.newest import Blocked, Outlook
 from pants_flashinfer.core.report.output import Report
 
 

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 import difflib
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from pants_flashinfer.core.base.findings import Finding, defused, errors, printable, redact
+from pants_flashinfer.core.base.findings import (
+    Finding,
+    PinError,
+    defused,
+    errors,
+    printable,
+    redact,
+)
 from pants_flashinfer.core.workspace.files import Change
 from pants_flashinfer.core.workspace.git import Git
 
@@ -23,12 +31,52 @@ class Report:
     lines: Sequence[str]
     json: Any
     findings: Sequence[Finding] = ()
-    # Empty if it has no Markdown form of its own.
-    markdown: Sequence[str] = ()
+    # Makes its Markdown form, if it has one of its own.
+    markdown: Callable[[], Sequence[str]] | None = None
 
     @property
     def exit_code(self) -> int:
         return int(bool(errors(self.findings)))
+
+
+class Printed(NamedTuple):
+    """What a command prints, each with no line end after it, and how it exits."""
+
+    stdout: str
+    stderr: str
+    exit_code: int
+
+
+def printed(report: Report, format: str, git: Git) -> Printed:
+    if format == "json":
+        text = as_json(report.json)
+    else:
+        lines = report.lines
+        if format == "markdown":
+            lines = report.markdown() if report.markdown else fenced(lines)
+        text = as_text(lines, git.environment or {})
+    return Printed(text, findings_text(report.findings, git), report.exit_code)
+
+
+def refusal(error: PinError, format: str, title: str = "Nothing was written") -> Printed:
+    message = printable(str(error))
+    forms = {
+        "json": as_json({"error": str(error), "files": []}),
+        "markdown": "\n".join([f"# {title}", "", *fenced([message])]),
+    }
+    return Printed(forms.get(format, ""), f"{title}.\n{message}", 1)
+
+
+def fenced(lines: Iterable[str]) -> list[str]:
+    """As a code block of Markdown."""
+    text = "\n".join(lines)
+    fence = backticks_for(text) + "``"
+    return [f"{fence}text", text, fence]
+
+
+def backticks_for(text: str) -> str:
+    """One more than the longest run of them in `text`."""
+    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from pants_flashinfer.core.base.findings import errors
@@ -21,7 +22,7 @@ from pants_flashinfer.core.report.sites import what_was_checked
 
 def plan_report(plan: Plan, dry_run: bool) -> Report:
     lines, json = _summary(plan), {**_json(plan), "dry_run": dry_run}
-    markdown = pull_request(plan, dry_run)
+    markdown = partial(pull_request, plan, dry_run)
     if dry_run:
         changes = list(diff(plan.changes, plan.locks))
         return Report(
@@ -72,10 +73,9 @@ def _summary(plan: Plan) -> list[str]:
         "Notes": [(note,) for note in plan.notes],
     }
     lines = [
-        f"{address}: {plan.before.get(address) or 'not locked'} -> {locked}"
-        + " (a downgrade)" * plan.is_downgrade(address)
-        for address, locked in plan.after.items()
-        if str(plan.before.get(address)) != str(locked)
+        f"{address}: {plan.before.get(address) or 'not locked'} -> {plan.after[address]}"
+        + (" (a downgrade)" if plan.is_downgrade(address) else "")
+        for address in plan.moving
     ]
     for title, rows in sections.items():
         if rows:

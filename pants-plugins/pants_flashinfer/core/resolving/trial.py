@@ -16,7 +16,7 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from pants_flashinfer.core.base.versions import admits, parse_specifier, public
+from pants_flashinfer.core.base.versions import admits, parse_specifier, project_name, public
 from pants_flashinfer.core.resolving.resolver_errors import index_problem, refuse_index_problem
 from pants_flashinfer.core.resolving.uv import Outcome, Uv
 from pants_flashinfer.core.workspace.files import read
@@ -55,6 +55,10 @@ class Failure(NamedTuple):
     def needs_a_build(self) -> bool:
         return bool(re.search("[Bb]uild|usable wheels", self.message))
 
+    @property
+    def needs_the_network(self) -> bool:
+        return bool(re.search("[Nn]etwork|in the cache|to be downloaded", self.message))
+
 
 Solution = dict[str, Version]
 
@@ -70,11 +74,13 @@ class Trial:
     may_build: bool = False
     # The one package to look up, with none of its dependencies.
     only: str = ""
+    # Whether releases that uv has seen before may prove a success. Asking the index about each of
+    # 300 packages takes seconds, and uv's cache answers in a tenth of one.
+    prefers_cache: bool = False
 
     def newest(self, package: str, clause: str = "") -> Version | None:
         """Within `clause`, and neither a pre-release nor yanked."""
-        # With no dependencies to learn, uv builds nothing, and a source archive counts.
-        result = replace(self, only=package, may_build=True).resolve([package + clause])
+        result = self._look_up(package, self.sources, clause)
         if isinstance(result, Failure):
             refuse_index_problem(result.message)
             return None
@@ -84,24 +90,56 @@ class Trial:
         """uv's words for an index that does not answer. Among several, it hides a refusal."""
         for index in self.sources.indexes:
             sources = replace(self.sources, indexes=(index,), find_links=())
-            result = replace(self, sources=sources, only=package, may_build=True).resolve([package])
+            result = self._look_up(package, sources)
             if isinstance(result, Failure) and index_problem(result.message):
                 return result.message
         return ""
 
+    def _look_up(self, package: str, sources: Sources, clause: str = "") -> Solution | Failure:
+        # With no dependencies to learn, uv builds nothing, and a source archive counts.
+        lookup = replace(self, sources=sources, only=package, may_build=True, prefers_cache=False)
+        return lookup.resolve([package + clause])
+
     def resolve(
         self,
-        requirements: Iterable[str],
-        constraints: Iterable[str] = (),
+        requirements: Sequence[str],
+        constraints: Sequence[str] = (),
         preferred: Mapping[str, Version] | None = None,
         lowest: bool = False,
     ) -> Solution | Failure:
         """`preferred` versions stay if they can. With `lowest`, other requirements go low."""
+
+        def ask(wanted: Sequence[str], *options: str) -> Solution | Failure:
+            resolution = f"--resolution={'lowest-direct' if lowest else 'highest'}"
+            return self._compile(wanted, constraints, preferred or {}, [resolution, *options])
+
+        if not self.prefers_cache:
+            return ask(requirements)
+        cached = ask(requirements, "--offline")
+        if not isinstance(cached, Failure):
+            return cached
+        if not cached.needs_the_network:
+            if cached.needs_a_build:
+                return cached
+            # A release that the cache lacks may end the conflict. If the few requirements that
+            # are in it still fail with the index, so do all together.
+            few = [each for each in requirements if project_name(each) in cached.names]
+            if isinstance(confirmed := ask(few), Failure):
+                return confirmed
+        return ask(requirements)
+
+    def _compile(
+        self,
+        requirements: Sequence[str],
+        constraints: Sequence[str],
+        preferred: Mapping[str, Version],
+        options: Sequence[str],
+    ) -> Solution | Failure:
         contents = {
             "requirements.in": requirements,
             "constraints.txt": constraints,
             "overrides.txt": self.overrides,
-            "solution.txt": [f"{name}=={version}" for name, version in (preferred or {}).items()],
+            "solution.txt": [f"{name}=={version}" for name, version in preferred.items()],
         }
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
@@ -112,7 +150,7 @@ class Trial:
                 f"--constraints={folder}/constraints.txt",
                 f"--overrides={folder}/overrides.txt",
                 f"--output-file={folder}/solution.txt",
-                f"--resolution={'lowest-direct' if lowest else 'highest'}",
+                *options,
                 *self._options(),
             ]
             outcome = self._run(folder, arguments)

@@ -7,7 +7,9 @@ questions to uv grows with the obstacles, and not with the releases.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -22,16 +24,18 @@ from pants_flashinfer.core.bump.conflicts import (
     newest_that_fits,
     try_bump,
 )
-from pants_flashinfer.core.bump.obstacles import Obstacle, Policy
 from pants_flashinfer.core.bump.preparation import attempts_for
+from pants_flashinfer.core.check.comparison import State
 from pants_flashinfer.core.check.judge import judge_project
 from pants_flashinfer.core.check.ownership import OwnedSites, find_sites
 from pants_flashinfer.core.locks.bans import matching_bans
 from pants_flashinfer.core.locks.platforms import parse_platform
 from pants_flashinfer.core.model.lock import Lock, Package
 from pants_flashinfer.core.model.project import CONSTRAINTS, Locked, Pin, Project
+from pants_flashinfer.core.outdated.obstacles import Obstacle, Policy
 from pants_flashinfer.core.resolving.resolver_errors import refuse_index_problem
 from pants_flashinfer.core.resolving.trial import Failure
+from pants_flashinfer.core.sites.statement import Kind
 
 
 class Blocked(NamedTuple):
@@ -66,6 +70,7 @@ def outlooks(
     """One for each group. A group's pins are of one package, and move to one version."""
     project.require_locks({pin.address for pins in groups for pin in pins})
     found = find_sites(project)
+    resolvers = Resolvers(resolvers.uv, resolvers.sources, prefers_cache=True)
     return [_Walk(project, found, pins, also, resolvers).run() for pins in groups]
 
 
@@ -88,10 +93,17 @@ class _Walk:
         self._trial = resolvers.trial(project.root, pins[0])
         sites = judge_project(project, found, {pin.address for pin in pins}).sites
         self._policies = [Policy(project, pin, sites) for pin in pins]
+        self._installed = {
+            member
+            for each in sites
+            if each.state is State.AGREES and each.site.kind in (Kind.PIN, Kind.HELD)
+            for member in (each.site.member, *(install.member for install in each.site.installs))
+        }
 
     def run(self) -> Outlook:
         current, trial = self._locked.version, self._trial
-        refuse_index_problem(trial.index_failure(self._package))
+        if len(trial.sources.indexes) + len(trial.sources.find_links) > 1:
+            refuse_index_problem(trial.index_failure(self._package))
         candidate = published = trial.newest(self._package)
         if trial.sources.uploaded_before:
             unlimited = replace(trial, sources=replace(trial.sources, uploaded_before=""))
@@ -160,14 +172,30 @@ class _Walk:
             required = parse_requirement(each.text)
             if each.group == CONSTRAINTS or not exact_version(required.specifier):
                 continue
-            for cpu in cpus or [trial.cpu] * (required.name != self._package):
+            if required.name == self._package and not cpus:
+                continue
+            for cpu in cpus or [trial.cpu]:
                 newest = replace(trial, cpu=cpu).newest(required.name, f"<={version}")
                 if newest != version and not (required.marker and len(cpus) > 1):
-                    message = (
-                        f"{required.name} {version} is not published{f' for {cpu}' * bool(cpus)} "
-                        "on the configured indexes."
-                    )
-                    yield _Verdict([Obstacle("companion", message)], f"<={newest or 0}")
+                    yield _unpublished(required.name, version, newest, cpu if cpus else "")
+        family, current = pin.family, self._locked.version
+        for name in self._companions_of_sites:
+            # If it moves to another index, the bump holds each site that cannot reach that one.
+            is_in_place = family.extra_index(name, version) == family.extra_index(name, current)
+            if is_in_place and (newest := trial.newest(name, f"<={version}")) != version:
+                yield _unpublished(name, version, newest)
+
+    @cached_property
+    def _companions_of_sites(self) -> list[str]:
+        """Those that only sites install, and that the configured indexes have as of now."""
+        locked, served = self._locked, []
+        members = filter(locked.pin.family.has, self._installed)
+        for name in sorted(set(members) - {each.name for each in locked.members}):
+            # The indexes do answer, and some refuse a name that they do not have.
+            with suppress(PinError):
+                if self._trial.newest(name, f"=={locked.version}"):
+                    served.append(name)
+        return served
 
     def _alone(self, attempt: Attempt, version: Version) -> Iterator[_Verdict]:
         """The family with its own dependencies, which stay as locked where they can."""
@@ -175,6 +203,9 @@ class _Walk:
         lock = self._project.lock_of(pin)
         packages = lock.by_name() if isinstance(lock, Lock) else {}
         trial = self._resolvers.trial(self._project.root, pin)
+        if pin.banned:
+            # A ban may be on a dependency's newest release, which is the one that would be locked.
+            trial = replace(trial, prefers_cache=False)
         # Only `uv lock` knows a project's sources, so there a failure proves nothing.
         texts = [e.text for e in attempt.constraint.requirements if e.group != CONSTRAINTS]
         result = trial.resolve(
@@ -211,6 +242,12 @@ class _Walk:
         if untried:
             refuse_index_problem(untried)
             yield _Verdict([Obstacle("resolve", " ".join(untried.split()))])
+
+
+def _unpublished(name: str, version: Version, newest: Version | None, cpu: str = "") -> _Verdict:
+    where = f"for {cpu} on" if cpu else "on"
+    message = f"{name} {version} is not published {where} the configured indexes."
+    return _Verdict([Obstacle("companion", message)], f"<={newest or 0}")
 
 
 def _gist(obstacles: Sequence[Obstacle], version: Version) -> list[Obstacle]:

@@ -11,9 +11,9 @@ from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import PinError, Place
 from pants_flashinfer.core.bump.conflicts import Resolvers
-from pants_flashinfer.core.bump.newest import outlooks
 from pants_flashinfer.core.model.cuda import parse_cuda
 from pants_flashinfer.core.model.project import Image
+from pants_flashinfer.core.outdated.newest import outlooks
 from pants_flashinfer.core.resolving.trial import Sources, Trial
 from pants_flashinfer.core.resolving.uv import Uv
 from support.bumps import Pinned
@@ -176,3 +176,36 @@ def test_more_releases_take_no_more_questions(root, index, monkeypatch):
         assert search(project, index)[0] == "1.1.0"
         counts.append(len(questions))
     assert counts[0] == counts[1]
+
+
+def test_a_companion_that_only_a_site_installs_is_waited_for_where_the_index_has_it(root, index):
+    releases(index, "1.0.0", "1.1.0", "1.2.0")
+    script = "V=1.0.0\npip install flashinfer-python==$V flashinfer-cubin==$V\n"
+    project = Pinned(root, "1.0.0", {"install.sh": script}).project
+    assert search(project, index) == ("1.2.0", [])
+    for version in "1.0.0", "1.1.0":
+        publish(index, "flashinfer-cubin", version)
+    assert search(project, index) == ("1.1.0", [("1.1.0", "1.2.0", "companion", None)])
+
+
+@pytest.mark.parametrize("needs", [[], ["never-seen"]])
+def test_a_warm_cache_spares_the_index_and_never_keeps_a_conflict_alive(
+    root, tmp_path, monkeypatch, needs
+):
+    index, asked = tmp_path / "public", []
+    monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path / "cache"))
+    releases(index, "1.0.0", "1.1.0")
+    releases(index, "1.2.0", requires=["dsl>=2"])
+    for name, version in ("dsl", "1.0"), ("dsl", "2.0"), ("unrelated", "1"), ("never-seen", "1"):
+        publish(index, name, version)
+    publish(index, "kernels", "1.0", ["dsl<2"])
+    manifest = '[project]\ndependencies = ["flashinfer-python==1.0.0", "kernels", "unrelated"]\n'
+    project = Pinned(root, "1.0.0", {"pyproject.toml": manifest}).project
+    with served(tmp_path, asked=asked) as url:
+        assert search(project, f"{url}/public")[0] == "1.1.0"
+        assert "/public/unrelated/" in asked
+        asked.clear()
+        assert search(project, f"{url}/public")[0] == "1.1.0"
+        assert "/public/unrelated/" not in asked
+        publish(index, "kernels", "2.0", ["dsl", *needs])
+        assert search(project, f"{url}/public") == ("1.2.0", [])

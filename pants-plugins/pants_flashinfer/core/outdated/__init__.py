@@ -1,0 +1,1 @@
+"""Which later release would pass, and what is in the way of the others."""
