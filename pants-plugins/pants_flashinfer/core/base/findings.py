@@ -5,25 +5,29 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
-from urllib.parse import urlsplit
 
-_USERINFO = re.compile(r"(?<=://)[^/\s]{1,2000}@")
+from pants_flashinfer.core.base.lazy import regex
+
+_USERINFO = regex(r"(?<=://)[^/\s]{1,2000}@")
 # Any value in a query may be a token, whatever its name.
-_QUERY = re.compile(r"""(://[^\s?]{1,2000}\?)([^\s"'`#)]+)""")
-_WORKFLOW_COMMAND = re.compile(r"(?:^|(?<=[\r\n]))([^\S\r\n]*)::")
-_QUERY_VALUE = re.compile(r"(^|&)([^&=]*=)?[^&]*")
+_QUERY = regex(r"""(://[^\s?]{1,2000}\?)([^\s"'`#)]+)""")
+_WORKFLOW_COMMAND = regex(r"(?:^|(?<=[\r\n]))([^\S\r\n]*)::")
+_QUERY_VALUE = regex(r"(^|&)([^&=]*=)?[^&]*")
 
 
 def redact(text: str) -> str:
     """Hide the credentials in any URL in `text`."""
+    if "://" not in text:
+        return text
     text = _USERINFO.sub("****@", text)
     return _QUERY.sub(lambda url: url[1] + _QUERY_VALUE.sub(r"\1\2****", url[2]), text)
 
 
 def has_credentials(url: str) -> bool:
     """SSH's `git@` is a user with no secret, and `${TOKEN}` is only a variable's name."""
+    from urllib.parse import urlsplit  # It is slow to load.
+
     parts = urlsplit(url)
     userinfo = re.sub(r"\$\{\w+\}", "", parts.netloc.rpartition("@")[0])
     has_password = bool(userinfo.partition(":")[2])
@@ -51,8 +55,7 @@ class Place(NamedTuple):
         return f"{self.path}:{self.line}"
 
 
-@dataclass(frozen=True, order=True)
-class Finding:
+class Finding(NamedTuple):
     place: Place
     severity: Literal["error", "warning"]
     message: str

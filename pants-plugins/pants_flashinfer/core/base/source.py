@@ -9,14 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from pants_flashinfer.core.base.lazy import regex
+
 # Stands for each byte that is not printable ASCII. No version or name has one.
 OPAQUE = "\x7f"
 _TO_ASCII = bytes(
     0x0A if byte == 0x0D else byte if byte in b"\t\n" or 0x20 <= byte < 0x7F else ord(OPAQUE)
     for byte in range(256)
 )
-CONFLICT = re.compile(r"(?m)^<{7} ")
-_ESCAPE = re.compile(r"""\\[nt"'\\]""")
+_CONFLICT = regex(r"<<<<<<< (?<![^\n]<<<<<<< )")
+_ESCAPE = regex(r"""\\[nt"'\\]""")
 # Each is as long as the escape, so that nothing moves.
 _UNESCAPED = {r"\n": " \n", r"\t": "  ", r"\"": ' "', r"\'": " '", "\\\\": " \\"}
 _NOT_NEWLINE = bytes(byte if byte == 0x0A else 0x20 for byte in range(256)).decode()
@@ -87,6 +89,11 @@ class Text(NamedTuple):
         return Text(value.replace("\\ \n", " \\\n"), self.start)
 
 
+def find_conflict(text: str) -> re.Match[str] | None:
+    """The first line that opens a merge conflict."""
+    return _CONFLICT.search(text) if "<<<<<<< " in text else None
+
+
 def blank(text: str) -> str:
     return text.translate(_NOT_NEWLINE)
 
@@ -97,7 +104,9 @@ class Source:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._bom = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
-        plain = data[self._bom :].replace(b"\r\n", b"\n").replace("\xa0".encode(), b"  ")
+        plain = data[self._bom :]
+        if b"\r" in plain or b"\xa0" in plain:
+            plain = plain.replace(b"\r\n", b"\n").replace("\xa0".encode(), b"  ")
         self.text = plain.translate(_TO_ASCII).decode("ascii")
 
     @cached_property

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, NamedTuple
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.lazy import regex
+
+if TYPE_CHECKING:
+    from packaging.specifiers import SpecifierSet
 
 # A public version inside other text. `packaging.version.VERSION_PATTERN` would also take `1`
 # and `0.6.4-1`, which in a tag or a file name mean something else.
@@ -25,12 +25,24 @@ WHOLE_VERSION = rf"(?<!\d)(?<!\d\.){VERSION}(?!\.?\d)"
 NIGHTLY_TAG = r"nightly-v(\d+(?:\.\d+)+)-(\d{8})"
 COMMIT = r"[0-9a-f]{7,40}"
 
-_REQUIREMENT = re.compile(
+_REQUIREMENT = regex(
     r"\s*(?P<name>[A-Za-z0-9][\w.-]*)(?:\s*\[(?P<extras>[^\]]*)\])?(?P<clause>[^;]*);?(?P<marker>.*)"
 )
-_DATE = re.compile(r"20\d\d[01]\d[0-3]\d(?:\d\d){0,3}")
-_POETRY_RANGE = re.compile(r"([\^~])\s*(\d{1,9}(?:\.\d{1,9}){0,5})")
-_CLAUSE = re.compile(r"\s*(?:===?|~=|!=|<=?|>=?)\s*(\S+?)(?:\.\*)?\s*")
+_DATE = regex(r"20\d\d[01]\d[0-3]\d(?:\d\d){0,3}")
+_POETRY_RANGE = regex(r"([\^~])\s*(\d{1,9}(?:\.\d{1,9}){0,5})")
+_CLAUSE = regex(r"\s*(?:===?|~=|!=|<=?|>=?)\s*(\S+?)(?:\.\*)?\s*")
+
+
+@lru_cache(maxsize=4096)
+def canonical_name(name: str) -> str:
+    """PEP 503's. `packaging.utils` has it too, but takes 20 ms to load."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _specifier_set(text: str) -> SpecifierSet:
+    from packaging.specifiers import SpecifierSet  # A scan seldom needs it, and it is slow to load.
+
+    return SpecifierSet(text)
 
 
 @lru_cache(maxsize=4096)
@@ -63,8 +75,8 @@ def parse_specifier(text: str) -> SpecifierSet | None:
     if not all(clause and parse_version(clause[1]) for clause in clauses):
         return None
     try:
-        return SpecifierSet(text)
-    except InvalidSpecifier:
+        return _specifier_set(text)
+    except ValueError:
         return None
 
 
@@ -127,9 +139,9 @@ def parse_requirement(text: str) -> Requirement:
     if not parts or clause[:1] not in "(<>=!~@":
         raise PinError(f"`{text}` is not a valid requirement")
     return Requirement(
-        canonicalize_name(parts["name"]),
-        frozenset(map(canonicalize_name, re.findall(r"[\w.-]+", parts["extras"] or ""))),
-        parse_specifier(clause.strip("() ")) or SpecifierSet(),
+        canonical_name(parts["name"]),
+        frozenset(map(canonical_name, re.findall(r"[\w.-]+", parts["extras"] or ""))),
+        parse_specifier(clause.strip("() ")) or _specifier_set(""),
         clause[1:].strip() if clause.startswith("@") else "",
         re.sub(r"""[\s'"]""", "", parts["marker"]),
     )
@@ -137,7 +149,7 @@ def parse_requirement(text: str) -> Requirement:
 
 def project_name(requirement: str) -> str:
     """The normalized name that a requirement starts with. Far cheaper than parsing it."""
-    return canonicalize_name(re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0])
+    return canonical_name(re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0])
 
 
 def split_git_url(url: str) -> tuple[str, str]:
@@ -148,8 +160,7 @@ def split_git_url(url: str) -> tuple[str, str]:
     return f"{scheme}://{host}{slash}{path}", ref
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(NamedTuple):
     """What a `version` field or `--to` asks for: a range, one version, or a git ref."""
 
     text: str
@@ -177,7 +188,7 @@ class Wanted:
 
     @classmethod
     def exactly(cls, version: Version) -> Wanted:
-        return cls(str(version), SpecifierSet(f"=={version}"))
+        return cls(str(version), _specifier_set(f"=={version}"))
 
     @property
     def version(self) -> Version | None:
@@ -209,6 +220,8 @@ def with_clause(requirement: str, clause: str) -> str:
 
 def plain_git_url(url: str) -> str:
     """The repository of a git URL, without a ref, a query or a password."""
+    from urllib.parse import urlsplit  # It is slow to load.
+
     parts = urlsplit(split_git_url(url.partition("?")[0])[0].removeprefix("git+"))
     user = "git@" if parts.username == "git" and not parts.password else ""
     return f"git+{parts.scheme}://{user}{parts.netloc.rpartition('@')[2]}{parts.path}"

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import Place, redact
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import WHOLE_VERSION
 from pants_flashinfer.core.sites.meaning.names import Names
 
-_VERSIONS = re.compile(WHOLE_VERSION)
+_VERSIONS = regex(WHOLE_VERSION)
 # What the number belongs to, where the text just before it says so.
-_OWNER = re.compile(r"""(?<![\w.-])(?:[\w.-]+(?:\[[\w,]*\])?(?: ?== ?|[<>~!]=)|\w+_VERSION="?)$""")
+_OWNER = regex(r"""(?<![\w.-])(?:[\w.-]+(?:\[[\w,]*\])?(?: ?== ?|[<>~!]=)|\w+_VERSION="?)$""")
 _LINES_AROUND = 3
 _NEARBY = 400
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import PinError, has_credentials
-from pants_flashinfer.core.base.versions import Wanted, parse_version
+from pants_flashinfer.core.base.versions import Wanted, canonical_name, parse_version
 from pants_flashinfer.core.model.project import Pin, Project
 
 LATEST = "latest"
@@ -48,6 +47,6 @@ def parse_also(texts: Iterable[str]) -> dict[str, Version | None]:
         version = parse_version(parts[2]) if parts and parts[2] else None
         if not parts or (parts[2] and not version):
             raise PinError(f"`--also` takes `<name>` or `<name>==<version>`, not `{text}`.")
-        if also.setdefault(canonicalize_name(parts[1]), version) != version:
+        if also.setdefault(canonical_name(parts[1]), version) != version:
             raise PinError(f"`--also` gives {parts[1]} two versions. Keep one.")
     return also

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import Place
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import (
     VERSION,
@@ -23,7 +24,7 @@ from pants_flashinfer.core.model.project import CONSTRAINTS, DeclaredRequirement
 from pants_flashinfer.core.sites.syntax import comments
 from pants_flashinfer.core.workspace.files import read
 
-_EXACT = re.compile(rf"""(?<![\w./-])[A-Za-z][\w.-]*(?:\[[\w, -]*\])? ?== ?["']?{VERSION}""")
+_EXACT = regex(rf"""(?<![\w./-])[A-Za-z][\w.-]*(?:\[[\w, -]*\])? ?== ?["']?{VERSION}""")
 _DOCUMENTS = (".md", ".mdx", ".rst")
 
 

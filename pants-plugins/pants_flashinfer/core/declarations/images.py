@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from pants_flashinfer.core.base.findings import PinError, redact
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.declarations.target import DeclaredTarget
 from pants_flashinfer.core.generate.images import build_args, default_tag, is_mirror
 from pants_flashinfer.core.locks.reading import decode
@@ -16,8 +17,8 @@ from pants_flashinfer.core.model.cuda import Cuda, parse_cuda
 from pants_flashinfer.core.model.gpus import architecture
 from pants_flashinfer.core.model.project import BuildArg, Image, Locked, Registry
 
-_SECRET_NAME = re.compile(r"(?i)(?:^|_)(?:token|secret|password)$")
-_PLACEHOLDER = re.compile(r"\{([\w.]+)\}")
+_SECRET_NAME = regex(r"(?i)(?:^|_)(?:token|secret|password)$")
+_PLACEHOLDER = regex(r"\{([\w.]+)\}")
 
 
 def variants(target: DeclaredTarget) -> dict[str, Cuda | None]:

@@ -8,21 +8,25 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from packaging.utils import canonicalize_name
-
 from pants_flashinfer.core.base.findings import PinError, Place
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Source, Text, Unreadable
-from pants_flashinfer.core.base.versions import as_specifier, parse_requirement, project_name
+from pants_flashinfer.core.base.versions import (
+    as_specifier,
+    canonical_name,
+    parse_requirement,
+    project_name,
+)
 from pants_flashinfer.core.model.project import CONSTRAINTS, DeclaredRequirement
 from pants_flashinfer.core.sites.formats import line_files
 from pants_flashinfer.core.sites.syntax.numbered_strings import parse_toml
 from pants_flashinfer.core.sites.syntax.python_strings import Module, last_name
 
-_INCLUDE = re.compile(r"\s*(?P<option>-r|-c|--requirement|--constraint)[ =]*(?P<path>\S+)")
+_INCLUDE = regex(r"\s*(?P<option>-r|-c|--requirement|--constraint)[ =]*(?P<path>\S+)")
 _OVERRIDES = "(overrides)"
-_OPTIONS = re.compile(r"\s--?[a-z].*")
-_ALWAYS_INSTALLED = re.compile(r"(?i)install_requires|^_?(?:base_|core_)?(?:req|dep)\w*$")
-_SIDE_FOLDERS = re.compile(
+_OPTIONS = regex(r"\s--?[a-z].*")
+_ALWAYS_INSTALLED = regex(r"(?i)install_requires|^_?(?:base_|core_)?(?:req|dep)\w*$")
+_SIDE_FOLDERS = regex(
     r"(?:^|[/_.-])(?:bench\w*|docs?|examples?|tests?|nightly|dev|ci|3rdparty|third_party)\b"
 )
 # The likeliest first.
@@ -119,7 +123,7 @@ def _pyproject(document: Any) -> Iterator[_Entry]:
     ]
     # What comes from a repository or a folder is not the index's package of that name.
     elsewhere = {
-        canonicalize_name(name)
+        canonical_name(name)
         for name, sources in _table(uv, "sources").items()
         if any(
             "index" not in _table(each)
@@ -127,12 +131,12 @@ def _pyproject(document: Any) -> Iterator[_Entry]:
         )
     }
     if isinstance(own_name := _table(document, "project").get("name"), Text):
-        elsewhere.add(canonicalize_name(own_name.value))
+        elsewhere.add(canonical_name(own_name.value))
     for group, items in groups:
         for item in items if isinstance(items, list) else ():
             if isinstance(item, Text) and project_name(item.value) not in elsewhere:
                 yield _Entry(
-                    item.value, item.start, group if "(" in group else canonicalize_name(group)
+                    item.value, item.start, group if "(" in group else canonical_name(group)
                 )
     for name, value in _table(document, "tool", "poetry", "dependencies").items():
         version = value if isinstance(value, Text) else _table(value).get("version")

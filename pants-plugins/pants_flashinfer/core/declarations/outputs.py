@@ -7,9 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from packaging.utils import canonicalize_name
-
 from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.versions import canonical_name
 from pants_flashinfer.core.declarations.target import DeclaredTarget
 from pants_flashinfer.core.model.cuda import parse_cuda
 from pants_flashinfer.core.model.project import Image, Output, OutputKind, plain_address
@@ -45,7 +44,7 @@ def make_output(target: DeclaredTarget) -> Output:
         template=target.fields.get("template") or "",
         companions=None
         if listed is None
-        else tuple(map(canonicalize_name, target.strings("companions"))),
+        else tuple(map(canonical_name, target.strings("companions"))),
     )
 
 

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import posixpath
 import re
-from dataclasses import replace
-
-from packaging.utils import canonicalize_name
 
 from pants_flashinfer.core.base.findings import PinError, has_credentials
-from pants_flashinfer.core.base.versions import Wanted, is_version_text
+from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.versions import Wanted, canonical_name, is_version_text
 from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.declarations.target import DeclaredTarget
 from pants_flashinfer.core.locks.bans import parse_ban
@@ -20,12 +18,12 @@ from pants_flashinfer.core.model.project import Pin
 from pants_flashinfer.core.model.requirements import git_url
 from pants_flashinfer.core.sites.patterns import compile_pattern
 
-_PLAIN_NAME = re.compile(r"[A-Za-z]([A-Za-z0-9._-]*[A-Za-z0-9])?")
+_PLAIN_NAME = regex(r"[A-Za-z]([A-Za-z0-9._-]*[A-Za-z0-9])?")
 
 
 def make_pin(target: DeclaredTarget, settings: Settings) -> Pin:
     family = _with_mirror(target, family_of(target))
-    lockfile, extra = _lockfile(target), canonicalize_name(target.fields.get("extra") or "")
+    lockfile, extra = _lockfile(target), canonical_name(target.fields.get("extra") or "")
     resolve = f"{lockfile}[{extra}]" if lockfile else _resolve(target, settings)
     _check_rules(target)
     return Pin(
@@ -52,7 +50,7 @@ def family_of(target: DeclaredTarget) -> Family:
     if target.alias == "flashinfer_pin":
         return FLASHINFER
     [package] = _names(target, "package")
-    if canonicalize_name(package) == FLASHINFER.package:
+    if canonical_name(package) == FLASHINFER.package:
         return FLASHINFER
     repository = target.fields.get("repository") or ""
     companions, aliases = _names(target, "companions"), _names(target, "aliases")
@@ -71,7 +69,7 @@ def _with_mirror(target: DeclaredTarget, family: Family) -> Family:
                 "it has credentials or a query, and would be written to generated files. Give the "
                 "plain URL, and pass credentials to the installer, as in `~/.netrc`"
             )
-    return replace(family, index=index.rstrip("/"), is_mirrored=True)
+    return family._replace(own_index=index.rstrip("/"), is_mirrored=True)
 
 
 def _resolve(target: DeclaredTarget, settings: Settings) -> str:
@@ -129,7 +127,7 @@ def _companions(target: DeclaredTarget, family: Family) -> tuple[str, ...]:
             if not family.has(name):
                 known = ", ".join(family.companions)
                 raise PinError(f"`{name}` is not a companion. Choose from {known}")
-    normalized = dict.fromkeys(map(canonicalize_name, names))
+    normalized = dict.fromkeys(map(canonical_name, names))
     return tuple(name for name in normalized if name != family.package)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.versions import COMMIT, NIGHTLY_TAG, VERSION
 from pants_flashinfer.core.generate.bake import bake_definition
 from pants_flashinfer.core.generate.images import fill
@@ -24,7 +25,7 @@ _ENV_SIGNATURE = "PIN_GENERATED_BY=pants-flashinfer"
 _PLAIN = r"A-Za-z0-9_./:+%-"
 
 # `${NAME}` and `{{NAME}}` belong to the generated file's own language.
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"(?<![${])\{(version|[A-Z][A-Z0-9_]*_(?:VERSION|GIT_REF|CUDA_TAG|INDEX_URL))\}"
 )
 _COMMENTS = {
@@ -36,7 +37,7 @@ _COMMENTS = {
 
 
 # A shebang, an XML declaration, or a Dockerfile's parser directives.
-_MUST_COME_FIRST = re.compile(rf"\A((?:(?:#!|<\?xml).*\n)?{DIRECTIVES})")
+_MUST_COME_FIRST = regex(rf"\A((?:(?:#!|<\?xml).*\n)?{DIRECTIVES})")
 # Any value that a placeholder can have.
 _VALUE = rf"(?:\d+!)?v?{VERSION}|{NIGHTLY_TAG}|{COMMIT}|{CUDA_TAG}|\w+://\S{{1,500}}"
 _TELLING_LETTERS = 4

@@ -18,7 +18,7 @@ def variables(pins: Iterable[Locked], cuda: Cuda | None) -> dict[str, str]:
             own["CUBIN_INDEX_URL"] = family.index_url(locked.version)
         if cuda:
             own["CUDA_TAG"] = cuda_for(locked, cuda).tag
-            if family.index:
+            if family.own_index:
                 own["INDEX_URL"] = family.index_url(locked.version, own["CUDA_TAG"])
         for prefix in family.prefixes:
             values.update({f"{prefix}_{name}": value for name, value in own.items()})

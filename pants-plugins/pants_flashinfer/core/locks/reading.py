@@ -8,22 +8,27 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.base.source import CONFLICT
+from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.source import find_conflict
 from pants_flashinfer.core.base.toml import load_toml
-from pants_flashinfer.core.base.versions import parse_requirement, plain_git_url, split_git_url
+from pants_flashinfer.core.base.versions import (
+    canonical_name,
+    parse_requirement,
+    plain_git_url,
+    split_git_url,
+)
 from pants_flashinfer.core.locks import uv_format
 from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
 from pants_flashinfer.core.model.project import Pin
 from pants_flashinfer.core.workspace.files import read
 
-HEADER = re.compile(
+HEADER = regex(
     r"^// --- BEGIN PANTS LOCKFILE METADATA.*\n((?://.*\n)*?)// --- END PANTS LOCKFILE", re.M
 )
-COMMENT = re.compile(r"^//.*", re.M)
+COMMENT = regex(r"^//.*", re.M)
 
 
 def metadata_path(lock_path: str) -> str:
@@ -84,7 +89,7 @@ def _read(path: str, files: Mapping[str, bytes], extra: str | None) -> Lock:
     text = decode(files[path])
     sibling = decode(files.get(metadata_path(path), b"{}"))
     for name, content in (path, text), (metadata_path(path), sibling):
-        if conflict := CONFLICT.search(content):
+        if conflict := find_conflict(content):
             line = content.count("\n", 0, conflict.start()) + 1
             raise PinError(f"the lockfile {name} has merge conflict markers at line {line}")
     if not text.strip():
@@ -127,7 +132,7 @@ def _pex_packages(lock: Any) -> Iterator[Package]:
             # Before 2.38, Pex records only the ref that was asked for.
             commit = (git.get("commit_id") or split_git_url(git["url"])[1] or "HEAD") if git else ""
             yield Package(
-                canonicalize_name(entry["project_name"]),
+                canonical_name(entry["project_name"]),
                 Version(entry["version"]),
                 tuple(uv_format.file_name(artifact["url"]) for artifact in artifacts),
                 tuple(entry.get("requires_dists", ())),

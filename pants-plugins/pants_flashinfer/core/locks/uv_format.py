@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.base.versions import plain_git_url
+from pants_flashinfer.core.base.versions import canonical_name, plain_git_url
 from pants_flashinfer.core.model.lock import Package
 
 _LOCAL_SOURCES = ("virtual", "editable", "directory")
@@ -111,7 +110,7 @@ def _package(entry: Any) -> Package:
         for edge in entry.get("dependencies", ())
     )
     return Package(
-        canonicalize_name(entry["name"]),
+        canonical_name(entry["name"]),
         Version(entry["version"]),
         tuple(map(file_name, locations)),
         tuple(requires),

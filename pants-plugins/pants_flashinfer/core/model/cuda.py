@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from packaging.version import Version
 
@@ -12,8 +12,7 @@ from pants_flashinfer.core.base.findings import PinError
 CUDA_TAG = r"cu\d{2,4}"
 
 
-@dataclass(frozen=True)
-class Cuda:
+class Cuda(NamedTuple):
     version: str
     # The wheel suffix and index name, such as `cu130`.
     tag: str

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from pants_flashinfer.core.base.versions import canonical_name
 
-@dataclass(frozen=True)
-class Family:
+
+class Family(NamedTuple):
     package: str
     companions: tuple[str, ...] = ()
     # A regular expression for companions that come in a series.
@@ -35,7 +35,7 @@ class Family:
     # Whether a command or a marker that names no package means this one.
     is_default: bool = False
     # The package's own index. Nightlies and each CUDA version have one below it.
-    index: str = ""
+    own_index: str = ""
     # Whether that is the user's mirror of it.
     is_mirrored: bool = False
     # How the names start of the members that are built for each CUDA version. Only those have a
@@ -46,7 +46,7 @@ class Family:
     arm_only: tuple[str, ...] = ()
     # The first release that had companions.
     first_companions: Version | None = None
-    # Members that have left PyPI for `index`, each with its last release there.
+    # Members that have left PyPI for `own_index`, each with its last release there.
     last_on_pypi: tuple[tuple[str, Version], ...] = ()
 
     @classmethod
@@ -59,8 +59,8 @@ class Family:
     ) -> Family:
         prefixes = (re.sub(r"\W", "_", name).upper() for name in (package, *aliases))
         return cls(
-            canonicalize_name(package),
-            tuple(map(canonicalize_name, companions)),
+            canonical_name(package),
+            tuple(map(canonical_name, companions)),
             aliases=tuple(aliases),
             prefixes=tuple(dict.fromkeys(prefixes)),
             repository=repository,
@@ -73,14 +73,14 @@ class Family:
         return "|".join(filter(None, (*names, self.series)))
 
     def has(self, name: str) -> bool:
-        return bool(re.fullmatch(self.member_pattern, canonicalize_name(name)))
+        return bool(re.fullmatch(self.member_pattern, canonical_name(name)))
 
     def may_have_suffix(self, member: str) -> bool:
         return member.startswith(self.cuda_builds)
 
     def index_url(self, version: Version, cuda_tag: str = "") -> str:
         nightly = "nightly" if version.is_devrelease else ""
-        return "/".join(filter(None, (self.index, nightly, cuda_tag)))
+        return "/".join(filter(None, (self.own_index, nightly, cuda_tag)))
 
     def repos_setting(self, member: str, version: Version) -> str:
         """The line of `[python-repos]` that lets Pex and uv alike lock a member at this version.
@@ -95,7 +95,7 @@ class Family:
 
     def extra_index(self, member: str, version: Version) -> str | None:
         """The index that a member needs at this version, or None if PyPI has it."""
-        if not self.index or not self.has(member):
+        if not self.own_index or not self.has(member):
             return None
         if self.cuda_builds and self.may_have_suffix(member):
             return self.index_url(version, version.local or "cuNNN")

@@ -28,7 +28,7 @@ FLASHINFER = Family(
     check_off_variable="FLASHINFER_DISABLE_VERSION_CHECK",
     is_default=True,
     # docs/installation.rst.
-    index="https://flashinfer.ai/whl",
+    own_index="https://flashinfer.ai/whl",
     cuda_builds=JIT_CACHE,
     # Pull request 5096.
     arm_only=(f"{JIT_CACHE}-sm110a", f"{JIT_CACHE}-sm121a"),

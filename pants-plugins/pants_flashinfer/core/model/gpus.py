@@ -8,7 +8,6 @@ compares these tables with the newest published wheel.
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -129,7 +128,7 @@ def cuda_for(locked: Locked, cuda: Cuda) -> Cuda:
     tags = [
         tag for tag in jit_cache_tags(locked.version) if tag.startswith(major) and tag <= cuda.tag
     ]
-    return replace(cuda, tag=max(tags, default=cuda.tag))
+    return cuda._replace(tag=max(tags, default=cuda.tag))
 
 
 def architecture(gpu: str) -> str:

@@ -5,12 +5,12 @@ Whatever comes from a repository is in a code span, where it makes no markup, li
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from urllib.parse import quote
 
 from pants_flashinfer.core.base.findings import Finding, redact
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.bump.plan import Plan
 from pants_flashinfer.core.check.comparison import State
 from pants_flashinfer.core.model.project import Locked
@@ -18,7 +18,7 @@ from pants_flashinfer.core.report.output import DRY_RUN, backticks_for
 
 # GitHub refuses a body of over 65,536 characters.
 _LONGEST_SECTION = 12_000
-_ON_GITHUB = re.compile(r"(?:git\+)?(https://github\.com/[\w.-]+/[\w.-]+?)(?:\.git)?/?")
+_ON_GITHUB = regex(r"(?:git\+)?(https://github\.com/[\w.-]+/[\w.-]+?)(?:\.git)?/?")
 
 
 def pull_request(plan: Plan, dry_run: bool) -> list[str]:

@@ -10,10 +10,9 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from packaging.utils import canonicalize_name
-
 from pants_flashinfer.core.base.versions import (
     admits,
+    canonical_name,
     exact_version,
     parse_requirement,
     project_name,
@@ -86,7 +85,7 @@ def _extras_of(requirement: str) -> list[str]:
     extras = re.findall(r"""\bextra\s*==\s*["']([^"']+)""", requirement)
     # With more alternatives than extras, it may apply with no extra at all.
     always = [""] if requirement.count(" or ") >= len(extras) else []
-    return [*always, *map(canonicalize_name, extras)]
+    return [*always, *map(canonical_name, extras)]
 
 
 def thaw(
@@ -113,7 +112,7 @@ def thaw(
     pex = drop_freezes(json.loads(body), "requirements")
     for resolve in pex["locked_resolves"]:
         entries = resolve["locked_requirements"]
-        entries[:] = [e for e in entries if canonicalize_name(e["project_name"]) not in unneeded]
+        entries[:] = [e for e in entries if canonical_name(e["project_name"]) not in unneeded]
     body = json.dumps(pex, indent=2) + body[len(body.rstrip()) :]
     siblings = {p: metadata_json(json.loads(data)) for p, data in files.items() if p != path}
     return {p: content.encode() for p, content in {path: head + body, **siblings}.items()}

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.versions import exact_version, parse_requirement, project_name
 from pants_flashinfer.core.model.family import Family
 
 # As pip, Pex and uv word them. uv wraps its lines.
-_NOT_FOUND = re.compile(
+_NOT_FOUND = regex(
     r"(?:No matching distribution found for|satisfies the requirement|there is no version of) "
     r"([\w.-]+)|([\w.-]+) was not found in the"
 )
-_REFUSED = re.compile(r"\b40[13]\b[ :]*(?:Unauthorized|Forbidden|Client Error|Error)")
-_UNREACHABLE = re.compile(
+_REFUSED = regex(r"\b40[13]\b[ :]*(?:Unauthorized|Forbidden|Client Error|Error)")
+_UNREACHABLE = regex(
     r"(?i)dns error|connection refused|failed to fetch|error sending request|max retries|"
     r"NewConnectionError|timed out|\b5\d\d (?:server error|service|bad gateway|internal)"
 )

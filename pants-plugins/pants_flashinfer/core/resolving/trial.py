@@ -13,16 +13,22 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from pants_flashinfer.core.base.versions import admits, parse_specifier, project_name, public
+from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.versions import (
+    admits,
+    canonical_name,
+    parse_specifier,
+    project_name,
+    public,
+)
 from pants_flashinfer.core.resolving.resolver_errors import index_problem, refuse_index_problem
 from pants_flashinfer.core.resolving.uv import Outcome, Uv
 from pants_flashinfer.core.workspace.files import read
 from pants_flashinfer.core.workspace.overlay import overlay
 
-_PINNED = re.compile(r"(?m)^([\w.-]+)(?:\[.*\])?==(\S+)")
+_PINNED = regex(r"(?m)^([\w.-]+)(?:\[.*\])?==(\S+)")
 # uv resolves for no older Python.
 _OLDEST_MINOR = 8
 _NEWEST_GLIBC = "manylinux_2_39"
@@ -49,7 +55,7 @@ class Failure(NamedTuple):
     def names(self) -> set[str]:
         """Every word of the explanation, as a package's name. Hints name packages of their own."""
         explanation = self.message.partition("hint:")[0]
-        return {canonicalize_name(word) for word in re.findall(r"\w[\w.-]*\w|\w", explanation)}
+        return {canonical_name(word) for word in re.findall(r"\w[\w.-]*\w|\w", explanation)}
 
     @property
     def needs_a_build(self) -> bool:
@@ -157,7 +163,7 @@ class Trial:
             if not outcome.succeeded:
                 return Failure(re.sub(r"(?m)^(?:warning|Using ).*\n", "", outcome.message))
             pinned = _PINNED.findall((folder / "solution.txt").read_text(encoding="utf-8"))
-        return {canonicalize_name(name): Version(version) for name, version in pinned}
+        return {canonical_name(name): Version(version) for name, version in pinned}
 
     def _run(self, folder: Path, arguments: Sequence[str]) -> Outcome:
         manifest = self.sources.manifest
@@ -212,8 +218,8 @@ def _for_a_trial(manifest: bytes, only: str) -> bytes:
     settings = document.get("tool", {}).get("uv", {})
     for key in "override-dependencies", "constraint-dependencies":
         settings.pop(key, None)
-    sources = {canonicalize_name(name): each for name, each in settings.get("sources", {}).items()}
-    own = sources.get(canonicalize_name(only), [])
+    sources = {canonical_name(name): each for name, each in settings.get("sources", {}).items()}
+    own = sources.get(canonical_name(only), [])
     names = {each.get("index") for each in (own if isinstance(own, list) else [own])} - {None}
     if indexes := [each for each in settings.get("index", []) if each.get("name") in names]:
         del settings["sources"]

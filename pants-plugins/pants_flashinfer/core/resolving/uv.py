@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shutil
 import subprocess
 from collections.abc import Mapping
@@ -10,13 +9,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import PinError, redact
+from pants_flashinfer.core.base.lazy import regex
 
 # These would keep uv from writing a lock, or point it at another project.
 _MODES = ("UV_FROZEN", "UV_LOCKED", "UV_PROJECT", "UV_WORKING_DIR")
 # For a resolve of Pants's, its options say where packages come from.
-_CHOOSES_INDEX = re.compile(
-    r"UV_(?:(?:EXTRA_|DEFAULT_)?INDEX(?:_URL)?|FIND_LINKS|CONSTRAINT|OVERRIDE)$"
-)
+_CHOOSES_INDEX = regex(r"UV_(?:(?:EXTRA_|DEFAULT_)?INDEX(?:_URL)?|FIND_LINKS|CONSTRAINT|OVERRIDE)$")
 
 
 class Outcome(NamedTuple):

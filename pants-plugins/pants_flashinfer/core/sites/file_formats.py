@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.formats import (
@@ -22,7 +23,7 @@ from pants_flashinfer.core.sites.formats import (
     unknown,
     yaml_file,
 )
-from pants_flashinfer.core.sites.meaning import values
+from pants_flashinfer.core.sites.meaning import leads, values
 from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import STATES_VERSION, Names
 from pants_flashinfer.core.sites.meaning.shell import read_script
@@ -35,11 +36,13 @@ class Format(NamedTuple):
     comments: re.Pattern[str] | None
     # Whether only another tool may edit the file.
     is_lock: bool = False
+    # A quick test for all that `read` can find beyond the versions in view, where it has one.
+    may_state: Callable[[str, Names], bool] | None = None
 
 
-PYTHON = Format(python.read, comments.HASH)
-UNKNOWN = Format(unknown.read, comments.ANY)
-_C_LIKE = Format(unknown.read, comments.SLASHES)
+PYTHON = Format(python.read, comments.HASH, may_state=python.may_state)
+UNKNOWN = Format(unknown.read, comments.ANY, may_state=leads.has_any)
+_C_LIKE = Format(unknown.read, comments.SLASHES, may_state=leads.has_any)
 _SHELL = Format(read_script, comments.HASH)
 _SETTINGS = Format(line_files.read_settings, comments.SETTINGS)
 _REQUIREMENTS = Format(line_files.read_requirements, comments.HASH)
@@ -53,7 +56,7 @@ _BY_EXTENSION = {
         ("env envrc cfg ini conf properties mk make just ps1 bat cmd", _SETTINGS),
         ("cmake", _CMAKE),
         ("hcl tf tfvars", Format(hcl.read, comments.HASH_OR_SLASHES)),
-        ("md mdx markdown", Format(documents.read_markdown, None)),
+        ("md mdx markdown", Format(documents.read_markdown, None, may_state=documents.may_state)),
         ("rst", Format(documents.read_rst, None)),
         ("ipynb", Format(notebook.read, None)),
         ("c cc cpp cu cuh h hpp go rs java kt js jsx ts tsx groovy gradle", _C_LIKE),
@@ -86,22 +89,21 @@ _MANIFEST_NAME = (
     r"|(?:\.?devcontainer|docker-bake[^/]*)\.json)"
 )
 _ANSIBLE_VARIABLES = r"(?:^|/)(?:group_vars|host_vars|roles)/.*\.ya?ml"
-_MANIFEST = re.compile(f"(?:{_CI_FILE}|{_MANIFEST_NAME}|{_ANSIBLE_VARIABLES})$")
+_MANIFEST = regex(f"(?:{_CI_FILE}|{_MANIFEST_NAME}|{_ANSIBLE_VARIABLES})$")
 _OTHER_ECOSYSTEM = {"cargo.toml", "package.json", "chart.yaml", "composer.json", "pubspec.yaml"}
 _OTHER_ECOSYSTEM |= {"project.toml", "deno.json", "vcpkg.json", "helmfile.yaml"}
 _OTHER_ECOSYSTEMS_LOCKS = {"cargo.lock", "package-lock.json", "pnpm-lock.yaml", "yarn.lock"}
 _OTHER_ECOSYSTEMS_LOCKS |= {"chart.lock", "go.mod", "go.sum", "gemfile.lock"}
 
-_ATTRIBUTIONS = re.compile(r"attribution|notice|third.?party.?(?:licen|soft)|credits|licen[sc]es")
-_NAMED_REQUIREMENTS = re.compile(
-    r"(?:^|[/_.-])(?:req(?:uirement)?s?|constraints?|overrides?)[/_.-]"
-)
-_BUILD_FILE = re.compile(r"(?:^|/)(?:BUILD(?:\.pants)?|WORKSPACE)$")
-_SHEBANG = re.compile(r"#!.*\b(?:(?P<python>python)|(?:ba|z|da)?sh\b)")
-_TEMPLATE_SUFFIX = re.compile(r"\.(?:in|j2|jinja2?|tmpl|tpl|template|example|sample)$")
+_ATTRIBUTIONS = regex(r"attribution|notice|third.?party.?(?:licen|soft)|credits|licen[sc]es")
+_NAMED_REQUIREMENTS = regex(r"(?:^|[/_.-])(?:req(?:uirement)?s?|constraints?|overrides?)[/_.-]")
+_BUILD_FILE = regex(r"(?:^|/)(?:BUILD(?:\.pants)?|WORKSPACE)$")
+_SHEBANG = regex(r"#!.*\b(?:(?P<python>python)|(?:ba|z|da)?sh\b)")
+_TEMPLATE_SUFFIX = regex(r"\.(?:in|j2|jinja2?|tmpl|tpl|template|example|sample)$")
 _LONGEST_VERSION_FILE = 100
 
 
+@once_per_file
 def format_of(path: str, text: Text) -> Format:
     lower = _TEMPLATE_SUFFIX.sub("", path.lower())
     name = lower.rpartition("/")[2]

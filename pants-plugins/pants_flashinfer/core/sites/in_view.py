@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import accumulate
 
+from packaging.version import Version
+
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import (
     NIGHTLY_TAG,
@@ -15,16 +19,14 @@ from pants_flashinfer.core.base.versions import (
     parse_version,
 )
 from pants_flashinfer.core.sites import reasons
+from pants_flashinfer.core.sites.meaning import leads
 from pants_flashinfer.core.sites.meaning.context import Closeness, read_context
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import Form, Kind, Statement
 
-# A number with one dot is too common to follow, except right after the package's name.
-_TWO_DOTS = re.compile(r"\.\d{1,9}\.\d")
-_AFTER_NAME = re.compile(r"""\w{0,30}(?:\[[\w,]*\])?["']?(?: ?[=:?]{1,3} ?["']?v?|[-@ ]v)(?=\d)""")
-_VERSION = re.compile(WHOLE_VERSION)
-_NIGHTLY = re.compile(NIGHTLY_TAG)
-_DIGITS = "0123456789"
+_AFTER_NAME = regex(rf"\w{{0,30}}{leads.VERSIONED}")
+_VERSION = regex(WHOLE_VERSION)
+_NIGHTLY = regex(NIGHTLY_TAG)
 _LINES_AROUND = 3
 _CHARACTERS_AROUND = 300
 _SHORT_COMMIT = 7
@@ -60,16 +62,16 @@ class Lookout:
         self._source = source
         self._names = names
         self._sought = sought
-        self.mentions = list(names.mentions(source.text))
         versions = [parse_version(text) for text in locked if not is_commit(text)]
         self._majors = {version.major for version in versions if version}
 
     def statements(
-        self, stated: Collection[str], sites: Spans, inert: Spans
+        self, stated: Collection[str], sites: Spans, inert: Spans, is_full: bool = False
     ) -> Iterator[Statement]:
         """One for each version in the file that is not in one of its `sites`.
 
-        `stated` has the versions of those sites, and `inert` what is cleared or not live.
+        `stated` has the versions of those sites, and `inert` what is cleared or not live. Without
+        `is_full`, one that is far from the name and no repeat is passed over.
         """
         own = {*stated, *self._sought}
         exact = {parse_version(text) for text in own if not is_commit(text)}
@@ -77,36 +79,37 @@ class Lookout:
         for text in self._versions(own):
             if sites.at(text.start):
                 continue
+            version = parse_version(text.value.replace("_", "."))
+            is_repeat = is_commit(text.value) or version in exact or version in bases
+            if not (is_full or is_repeat or self._may_stand_with_name(text, version)):
+                continue
             if known := inert.at(text.start):
                 yield Statement(text, known.reason, known.kind)
             else:
-                version = parse_version(text.value.replace("_", "."))
-                is_repeat = is_commit(text.value) or version in exact
-                statement = self._statement(text, is_repeat or version in bases)
+                statement = self._statement(text, is_repeat)
                 is_base = version in bases and version not in map(parse_version, stated)
                 yield statement._replace(form=Form.BASE_RELEASE) if is_base else statement
 
     def _versions(self, own: Collection[str]) -> list[Text]:
         whole = Text(self._source.text)
         text = whole.value
-        starts = set()
-        for dots in _TWO_DOTS.finditer(text):
-            lead = text[max(0, dots.start() - 10) : dots.start()]
-            starts.add(dots.start() - len(lead) + len(lead.rstrip(_DIGITS)))
-        starts.update(m.end() for _, end in self.mentions if (m := _AFTER_NAME.match(text, end)))
-        found = {}
-        for start in starts:
-            nightly = _NIGHTLY.match(text, max(0, start - len("nightly-v")))
-            if match := nightly or _VERSION.match(text, start):
-                found[match.start()] = whole.group(match)
-        for spelling in filter(None, map(_other_spelling, own)):
-            found.update({each.start: each for each in whole.find(re.compile(spelling))})
+        after_names = (_AFTER_NAME.match(text, end) for _, end in leads.named(text, self._names))
+        found = {**_dotted(text), **_starting_at(text, (m.end() for m in after_names if m))}
+        for start, spelling in filter(None, map(_other_spelling, own)):
+            if start in text:
+                found.update({each.start: each for each in whole.find(re.compile(spelling))})
         return [found[start] for start in sorted(found)]
 
+    def _may_stand_with_name(self, text: Text, version: Version | None) -> bool:
+        if version is None or not self._is_near(version.major):
+            return False
+        start, end = _around(self._source.text, text, _LINES_AROUND)
+        nearby = self._source.text[start:end].lower()
+        return bool(self._names.perhaps_local) or any(map(nearby.__contains__, self._names.needles))
+
     def _statement(self, text: Text, is_repeat: bool) -> Statement:
-        source, line = self._source, self._source.line(text.start)
-        start = max(source.line_start(line - _LINES_AROUND), text.start - _CHARACTERS_AROUND)
-        end = min(source.line_start(line + _LINES_AROUND + 1), text.end + _CHARACTERS_AROUND)
+        source = self._source
+        start, end = _around(source.text, text, _LINES_AROUND)
         before, after = source.text[start : text.start], source.text[text.end : end]
         closeness, reason = read_context(before, after, self._names)
         if reason and closeness is Closeness.CLEARED:
@@ -114,8 +117,7 @@ class Lookout:
         if reason and closeness is Closeness.NOT_LIVE:
             return Statement(text, reason, Kind.NOT_LIVE)
         if closeness is Closeness.FREE:
-            start = max(start, source.line_start(line))
-            end = min(end, source.line_start(line + 1))
+            start, end = _around(source.text, text, 0)
         if self._stands_with_name(text, closeness, start, end):
             return Statement(text, reason or reasons.BESIDE_NAME, Kind.UNCLEAR)
         if is_repeat:
@@ -134,7 +136,7 @@ class Lookout:
             return False
         if closeness is Closeness.ATTACHED:
             return True
-        is_named = bisect_left(self.mentions, (start, 0)) < bisect_left(self.mentions, (end, 0))
+        is_named = any(self._names.mentions(self._source.text[start:end]))
         return is_named and closeness is not Closeness.APART
 
     def _is_near(self, major: int) -> bool:
@@ -144,14 +146,37 @@ class Lookout:
         )
 
 
-def _other_spelling(text: str) -> str | None:
-    """A pattern for a commit at any length, or for `0_6_4`."""
+@once_per_file
+def _dotted(text: str) -> Mapping[int, Text]:
+    return _starting_at(text, leads.dotted_numbers(text))
+
+
+def _starting_at(text: str, starts: Iterable[int]) -> dict[int, Text]:
+    found = {}
+    for start in starts:
+        nightly = _NIGHTLY.match(text, max(0, start - len("nightly-v")))
+        if match := nightly or _VERSION.match(text, start):
+            found[match.start()] = Text(match[0], match.start())
+    return found
+
+
+def _around(whole: str, text: Text, lines: int) -> tuple[int, int]:
+    """The start and end of its own line and so many on each side, as far as they are near."""
+    first, last = max(0, text.start - _CHARACTERS_AROUND), text.end + _CHARACTERS_AROUND
+    before = whole[first : text.start].split("\n")[-lines - 1 :]
+    after = whole[text.end : last].splitlines(keepends=True)[: lines + 1]
+    return text.start - len("\n".join(before)), text.end + sum(map(len, after))
+
+
+@lru_cache(maxsize=1024)
+def _other_spelling(text: str) -> tuple[str, str] | None:
+    """How a commit at any length starts, or `0_6_4`, and a pattern for the whole of it."""
     if is_commit(text):
-        return rf"{text[:_SHORT_COMMIT]}[0-9a-f]{{0,33}}\b"
+        return text[:_SHORT_COMMIT], rf"{text[:_SHORT_COMMIT]}[0-9a-f]{{0,33}}\b"
     version = parse_version(text)
     if version and len(version.release) > 2:
         underscored = "_".join(map(str, version.release))
-        return rf"{underscored}(?<!\d{underscored})(?!_?\d)"
+        return underscored, rf"{underscored}(?<!\d{underscored})(?!_?\d)"
     return None
 
 

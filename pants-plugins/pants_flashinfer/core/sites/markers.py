@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Source, Text
 
 NEEDLE = "pin:"
 IGNORE, FOLLOW = "ignore", "follow"
 
 _ADDRESS = r"//[\w./:-]*\w|[\w./-]{0,200}:[\w.-]*\w"
-_MARKER = re.compile(rf"(?<![\w-])pin:[ \t]{{0,9}}(?P<what>{IGNORE}|{FOLLOW}|{_ADDRESS})(?![\w/-])")
+_MARKER = regex(rf"(?<![\w-])pin:[ \t]{{0,9}}(?P<what>{IGNORE}|{FOLLOW}|{_ADDRESS})(?![\w/-])")
 _OPENER = r"(?:^|\s)(?:#+|//+|/\*+|<!--|\{#|;+|\.\. |-- |%+)"
-_ANY_OPENER = re.compile(_OPENER)
+_ANY_OPENER = regex(_OPENER)
 # A comment may be opened again, as in `# pin: ignore`.
-_JUST_OPENED = re.compile(rf"{_OPENER}[ \t]*$")
-_COMMENT_END = re.compile(r"[ \t.)]*(?:$|-->|\*/|#\}|\\n|\",?$)")
+_JUST_OPENED = regex(rf"{_OPENER}[ \t]*$")
+_COMMENT_END = regex(r"[ \t.)]*(?:$|-->|\*/|#\}|\\n|\",?$)")
 # What sets a reason apart from the marker: punctuation, or a word that starts a clause.
-_REASON = re.compile(r"[,;:.]\s|\s+(?:[-(\[#\x7f]|//|(?:because|since|until|for|as|see)\s)")
-_NEXT_COMMENT = re.compile(r"\s(?:#|//|<!--)\s")
+_REASON = regex(r"[,;:.]\s|\s+(?:[-(\[#\x7f]|//|(?:because|since|until|for|as|see)\s)")
+_NEXT_COMMENT = regex(r"\s(?:#|//|<!--)\s")
 _LONGEST_COMMENT = 400
 
 

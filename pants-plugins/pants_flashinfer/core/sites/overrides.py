@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import Finding, Place, error
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import NIGHTLY_TAG, WHOLE_VERSION, parse_version
 from pants_flashinfer.core.sites import reasons
@@ -24,7 +24,7 @@ from pants_flashinfer.core.sites.statement import (
     Statement,
 )
 
-_STATED = re.compile(
+_STATED = regex(
     rf"(?P<ref>{NIGHTLY_TAG}|(?<![\w.])v{WHOLE_VERSION}|\b[0-9a-f]{{40}}\b)|{WHOLE_VERSION}"
 )
 # How far left of its version a statement can start, as the range `>=0.5,<0.7` does.

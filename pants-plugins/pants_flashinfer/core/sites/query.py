@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pants_flashinfer.core.base.globs import matches
 from pants_flashinfer.core.base.versions import project_name
 from pants_flashinfer.core.model.family import Family
-from pants_flashinfer.core.model.project import Locked, Pin, Project
 from pants_flashinfer.core.sites import markers
 from pants_flashinfer.core.sites.meaning.names import Names, names_of
+
+if TYPE_CHECKING:
+    from pants_flashinfer.core.model.project import Locked, Pin, Project
 
 
 class Follow(NamedTuple):
@@ -43,8 +44,7 @@ class Constraint(NamedTuple):
     unpinned_resolve: str
 
 
-@dataclass(frozen=True)
-class Query:
+class _Fields(NamedTuple):
     families: tuple[Family, ...]
     pins: tuple[_PinPlace, ...] = ()
     follows: tuple[Follow, ...] = ()
@@ -52,6 +52,12 @@ class Query:
     # Each package with a version or a commit that it is locked at, or that a bump is leaving.
     versions: tuple[tuple[str, str], ...] = ()
     constraints: tuple[Constraint, ...] = ()
+
+
+class Query(_Fields):
+    def __reduce__(self) -> tuple[type[Query], tuple[object, ...]]:
+        """It is stored without what it has worked out."""
+        return Query, tuple(self)
 
     @classmethod
     def of_project(cls, project: Project, upcoming: Iterable[Locked] = ()) -> Query:
@@ -64,7 +70,7 @@ class Query:
                 path = declared.place.path
                 constraints += [Constraint(path, s, package, unpinned) for s in declared.spans]
         query = cls.of(project.pins, [*project.locked.values(), *upcoming])
-        return replace(query, constraints=tuple(constraints))
+        return query._replace(constraints=tuple(constraints))
 
     @classmethod
     def of(cls, pins: Iterable[Pin], locked: Iterable[Locked] = ()) -> Query:
@@ -72,8 +78,7 @@ class Query:
         families: dict[str, Family] = {}
         for pin in pins:
             known = families.setdefault(pin.family.package, pin.family)
-            families[known.package] = replace(
-                known,
+            families[known.package] = known._replace(
                 companions=tuple(dict.fromkeys((*known.companions, *pin.family.companions))),
                 aliases=tuple(dict.fromkeys((*known.aliases, *pin.family.aliases))),
             )
@@ -146,5 +151,5 @@ class Query:
         return [*self.versions_of(package), *kept]
 
     def could_match(self, path: str, data: bytes) -> bool:
-        haystack = data.lower() + path.lower().encode(errors="replace")
-        return any(map(haystack.__contains__, self.needles))
+        haystacks = data.lower(), path.lower().encode(errors="replace")
+        return any(any(map(each.__contains__, self.needles)) for each in haystacks)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
@@ -24,16 +23,7 @@ from pants_flashinfer.core.sites.syntax import comments
 
 # Where two readings of one version meet, as a YAML anchor's and its alias's do, the earlier wins.
 _PRECEDENCE = [Kind.HELD, Kind.PIN, Kind.BOUND, Kind.FOREIGN, Kind.UNCLEAR, *WARNING_KINDS]
-# What a reader may find beside the package's name, but `Lookout` would not: after it a range, a
-# commit or an unlikely version, and before it an installer.
-_AFTER_NAME = re.compile(
-    r"""[\w-]*(?:\[[\w,]*\])? ?[<>~!=]=? ?[\d{]|\S*[@/][0-9a-f]{7}"""
-    r"""|[\w-]*["'\]]*\s*(?::\s*\w+\s*)?[=:,]\s*["'](?:[<>~=^v]*\d+\.\d|[0-9a-f]{7})"""
-)
-_BEFORE_NAME = re.compile(
-    r"""(?:pip.{0,9}install|clone).*\Z|(?:install\w*|_packages|"pip")["']?[(=:,][^()]*["']\Z"""
-)
-_NEARBY = 200
+_NOTHING = Spans(())
 
 
 class Reading:
@@ -58,26 +48,16 @@ class Reading:
         return self._format.is_lock
 
     def is_worth_reading(self) -> bool:
-        """Most code that names the package only calls it, and parsing all of that is slow."""
-        if self._format.read not in (file_formats.PYTHON.read, file_formats.UNKNOWN.read):
+        """Most code and documents that name the package only use it, and parsing is slow."""
+        text, names, may_state = self._text.value, self._names, self._format.may_state
+        if may_state is None or file_formats.read_version_file(self._path, self._text, names):
             return True
-        if file_formats.read_version_file(self._path, self._text, self._names):
+        if may_state(text, names) or any(self._turned_off_checks()):
             return True
-        text = self._text.value
-        if "# /// script" in text or any(self._turned_off_checks()):
-            return True
-        has_installer = "install" in text or "clone" in text or "pip" in text or "_packages" in text
-        if any(
-            _AFTER_NAME.match(text, end)
-            or (has_installer and _BEFORE_NAME.search(text, max(0, start - _NEARBY), start))
-            for start, end in self._lookout.mentions
-        ):
-            return True
-        unread = self._lookout.statements((), Spans(()), Spans(()))
-        if not any(each.kind is Kind.UNCLEAR for each in unread):
-            return False
-        unread = self._lookout.statements((), Spans(()), Spans(self._comments()))
-        return any(each.kind is Kind.UNCLEAR for each in unread)
+        unread = self._lookout.statements((), _NOTHING, _NOTHING)
+        in_view = [each.text for each in unread if each.kind is Kind.UNCLEAR]
+        commented = Spans(self._comments() if in_view else ())
+        return not all(commented.at(each.start) for each in in_view)
 
     def sites(self) -> list[Statement]:
         """What the readers found, one for each place."""
@@ -95,11 +75,11 @@ class Reading:
         return [each._replace(installs=indexes.installs(each)) for each in weighed]
 
     def other_versions(
-        self, sites: Iterable[Statement], stated: Collection[str]
+        self, sites: Iterable[Statement], stated: Collection[str], is_full: bool
     ) -> list[Statement]:
-        """Every version in the file that is not in one of `sites`, which state `stated`."""
+        """As `Lookout.statements`: the versions that are not in `sites`, which state `stated`."""
         taken = Spans(each for each in sites if each.kind not in WARNING_KINDS)
-        found = self._lookout.statements(stated, taken, self._inert)
+        found = self._lookout.statements(stated, taken, self._inert, is_full)
         return [self._in_this_file(self._with_cause(each)) for each in found]
 
     def names_another_package(self, position: int) -> bool:

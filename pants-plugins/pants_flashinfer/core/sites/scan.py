@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import Finding, Place, error
-from pants_flashinfer.core.base.source import CONFLICT, Source
+from pants_flashinfer.core.base.lazy import forget_file
+from pants_flashinfer.core.base.source import Source, find_conflict
 from pants_flashinfer.core.sites import patterns, reasons
 from pants_flashinfer.core.sites.markers import IGNORE, Marker, markers
 from pants_flashinfer.core.sites.meaning import liveness
@@ -53,12 +54,15 @@ def scan(path: str, data: bytes, query: Query, explain: bool = False) -> Scan | 
     if not (follows or query.could_match(path, data)) or is_binary(data):
         return None
     source = Source(data)
-    if conflict := CONFLICT.search(source.text):
+    if conflict := find_conflict(source.text):
         place = Place(path, source.line(conflict.start()))
         problem = "has merge conflict markers. Resolve the conflict"
         if refusal := _refused(place, problem, source.text, query):
             return refusal
-    return _scan(path, source, query, follows, explain)
+    try:
+        return _scan(path, source, query, follows, explain)
+    finally:
+        forget_file()
 
 
 def _refused(place: Place, problem: str, text: str, query: Query) -> Scan | None:
@@ -74,6 +78,8 @@ def _scan(path: str, source: Source, query: Query, follows: list[Follow], explai
     followed = [(f, text) for f in follows for text in patterns.matches(source.text, f.pattern)]
     is_guided = bool(found_markers or followed)
     readings = dict(_readings(path, source, query, is_guided, explain))
+    if not readings:
+        return Scan()
     claims = Claims(path, source, query, readings)
     for package, reading in readings.items():
         for statement in reading.sites():
@@ -87,7 +93,7 @@ def _scan(path: str, source: Source, query: Query, follows: list[Follow], explai
     for marker in found_markers:
         if marker.is_proper:
             claims.apply(marker)
-    _add_other_versions(claims, readings, found_markers)
+    _add_other_versions(claims, readings, found_markers, is_full=is_guided or explain)
     constraints = query.constraints_in(path)
     placed = (_placed(claim, source, constraints) for claim in claims.all())
     sites = [site for site in placed if explain or site.kind in SITE_KINDS]
@@ -110,7 +116,7 @@ def _readings(
 
 
 def _add_other_versions(
-    claims: Claims, readings: dict[str, Reading], found_markers: Sequence[Marker]
+    claims: Claims, readings: dict[str, Reading], found_markers: Sequence[Marker], is_full: bool
 ) -> None:
     sites = claims.all()
     for package, reading in readings.items():
@@ -119,7 +125,9 @@ def _add_other_versions(
             for claim in sites
             if claim.package == package and claim.statement.kind in (Kind.PIN, Kind.HELD)
         }
-        for statement in reading.other_versions((claim.statement for claim in sites), stated):
+        for statement in reading.other_versions(
+            (claim.statement for claim in sites), stated, is_full
+        ):
             claims.add(Claim(statement, package))
     for marker in found_markers:
         if marker.what == IGNORE or not marker.is_proper:

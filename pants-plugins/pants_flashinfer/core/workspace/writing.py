@@ -14,11 +14,12 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.workspace.files import Change, read, real_paths
 
 # A dot-folder, which Pants's file watcher ignores: each event that it sees costs the daemon time.
 _STAGE = ".pants-pin"
-_LEFTOVER = re.compile(rf"(?:^|/){re.escape(_STAGE)}-\w+-\d+-(?:new|was)$")
+_LEFTOVER = regex(rf"(?:^|/){re.escape(_STAGE)}-\w+-\d+-(?:new|was)$")
 
 
 def is_leftover(path: str) -> bool:

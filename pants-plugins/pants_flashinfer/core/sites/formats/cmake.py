@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import tree
@@ -12,10 +12,8 @@ from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import Statement, cleared, not_live
 
-_TOKEN = re.compile(
-    r'#\[(=*)\[(?s:.*?)(?:\]\1\]|\Z)|#.*|"[^"\\]*(?:\\(?s:.)[^"\\]*)*"?|[()]|[^\s()"#]+'
-)
-_KEYWORD = re.compile(r"[A-Z][A-Z_]+")
+_TOKEN = regex(r'#\[(=*)\[(?s:.*?)(?:\]\1\]|\Z)|#.*|"[^"\\]*(?:\\(?s:.)[^"\\]*)*"?|[()]|[^\s()"#]+')
+_KEYWORD = regex(r"[A-Z][A-Z_]+")
 _HANDLES_TEXT = {"if", "elseif", "while", "string"}
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.formats import dockerfile, json_toml, line_files, python, yaml_file
@@ -26,14 +27,14 @@ _READERS: dict[str, Callable[[Text, Names], Iterable[Statement]]] = {
     "py": python.read,
     "requirements": line_files.read_requirements,
 }
-_NOT_CODE = re.compile(r"diff|patch|log|output|traceback|pycon|mermaid")
-_PROMPT = re.compile(r"(?m)^[ \t]*(?:>+ |[!%](?=\w))")
-_LOGICAL_LINE = re.compile(r"(?m)^(?:.*\\\n)*.*")
-_AFTER_A_PROMPT = re.compile(r"\s*(?:\S*\$|>) ")
+_NOT_CODE = regex(r"diff|patch|log|output|traceback|pycon|mermaid")
+_PROMPT = regex(r"(?m)^[ \t]*(?:>+ |[!%](?=\w))")
+_LOGICAL_LINE = regex(r"(?m)^(?:.*\\\n)*.*")
+_AFTER_A_PROMPT = regex(r"\s*(?:\S*\$|>) ")
 # How installers and loggers start their lines.
-_PRINTED = re.compile(r"\s*(?:[A-Z][a-z]+ \w|[A-Z]{4,}[: ]\s*\S+ |\[?\d\d\d\d-\d\d)")
+_PRINTED = regex(r"\s*(?:[A-Z][a-z]+ \w|[A-Z]{4,}[: ]\s*\S+ |\[?\d\d\d\d-\d\d)")
 # A notebook runs these lines in a shell.
-_MAGIC = re.compile(r"(?m)^[ \t]*[!%](?:.*\\\n)*.*")
+_MAGIC = regex(r"(?m)^[ \t]*[!%](?:.*\\\n)*.*")
 
 
 def read(code: Excerpt, language: str, names: Names) -> Iterator[Statement]:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import values
@@ -15,8 +15,8 @@ from pants_flashinfer.core.sites.statement import Statement, cleared
 from pants_flashinfer.core.sites.syntax import shell_words
 from pants_flashinfer.core.sites.syntax.docker_instructions import assignments, instructions
 
-_FLAGS = re.compile(r"\A(?:\s+--\S+)+")
-_EXEC_FORM_PUNCTUATION = re.compile(r'\A\s*\[|\]\s*\Z|(?<=")\s*,')
+_FLAGS = regex(r"\A(?:\s+--\S+)+")
+_EXEC_FORM_PUNCTUATION = regex(r'\A\s*\[|\]\s*\Z|(?<=")\s*,')
 
 
 class _Stage:

@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.base.versions import VERSION
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.formats import code_blocks
+from pants_flashinfer.core.sites.meaning import leads
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import WARNING_KINDS, Statement, not_live
 from pants_flashinfer.core.sites.syntax.excerpt import Excerpt
@@ -18,18 +20,20 @@ from pants_flashinfer.core.sites.syntax.excerpt import Excerpt
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_LINE = re.compile(r"(?m)^.*\n?")
-_FENCE = re.compile(r"```|~~~")
+_LINE = regex(r"(?m)^.*\n?")
+_FENCE = regex(r"```|~~~")
 # MyST's fenced directives that have Markdown inside.
-_ADMONITION = re.compile(r"\{(?!code|sourcecode|literal|eval)")
-_INDENTED_COMMAND = re.compile(
+_ADMONITION = regex(r"\{(?!code|sourcecode|literal|eval)")
+_INDENTED_COMMAND = regex(
     r"(?m)^(?: {4}|\t)[ \t]*(?:\$ )?(?:sudo |python[\d.]* -m |uv )?pip3? install (?:.*\\\n)*.*"
 )
-_RST_BLOCK = re.compile(r"(?:\.\. (?:code-block|code|sourcecode|prompt)::.*|(?!\.\. )\S.*::|::)")
-_ATTRIBUTION = re.compile(
+_RST_BLOCK = regex(r"(?:\.\. (?:code-block|code|sourcecode|prompt)::.*|(?!\.\. )\S.*::|::)")
+_ATTRIBUTION = regex(
     r"(?m)^(?:#{1,6} |[-*] |\| ?)?[ *`\[]{0,4}(?P<name>[\w.-]{1,100})[*`]{0,2}(?:\]\(\S{1,200}\))?"
     rf"(?: {{1,60}}\(| {{1,60}}\| {{0,60}}| {{1,60}}|==)v?(?P<version>{VERSION})(?![\w.])"
 )
+# A tag with one dot, `0_6_4`, or a commit.
+_OTHER_SPELLING = regex(r"v\d+\.\d|_\d+_\d|[0-9a-f]{7}")
 _DEEPEST = 4
 
 
@@ -40,9 +44,26 @@ class _Block(NamedTuple):
 
 
 def read_markdown(text: Text, names: Names) -> Iterator[Statement]:
+    return _read_blocks(text, _code_blocks(text), names)
+
+
+def may_state(text: str, names: Names) -> bool:
+    """Whether the name has a lead, or shares a stretch between fences with a version or a ref."""
+    if leads.named(text, names):
+        return True
+    stretches = (part for each in text.split("```") for part in each.split("~~~"))
+    return any(names.mentioned_in(each) and _has_a_version(each) for each in stretches)
+
+
+@once_per_file
+def _has_a_version(code: str) -> bool:
+    return "git " in code or bool(leads.dotted_numbers(code) or _OTHER_SPELLING.search(code))
+
+
+@once_per_file
+def _code_blocks(text: Text) -> list[_Block]:
     has_code = _FENCE.search(text.value) or _INDENTED_COMMAND.search(text.value)
-    blocks = _markdown_blocks(list(text.find(_LINE)), depth=0) if has_code else ()
-    return _read_blocks(text, blocks, names)
+    return list(_markdown_blocks(list(text.find(_LINE)), depth=0)) if has_code else []
 
 
 @cache
@@ -121,7 +142,7 @@ def _read_blocks(text: Text, blocks: Iterable[_Block], names: Names) -> Iterator
         yield not_live(text.cut(prose_start, lines[0].start - text.start), reasons.PROSE)
         prose_start = lines[-1].end - text.start
         code = Excerpt(lines, text)
-        if re.search(r"\d\.\d", code.text.value) or names.mentioned_in(code.text.value):
+        if _has_a_version(code.text.value) or leads.named(code.text.value, names):
             # An example may leave the version open: its reader wants the newest.
             found = code_blocks.read(code, language, names)
             yield from (each for each in found if each.kind not in WARNING_KINDS)

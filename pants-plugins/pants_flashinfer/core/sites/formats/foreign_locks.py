@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.base.versions import VERSION
 from pants_flashinfer.core.sites import reasons
@@ -21,22 +21,22 @@ _COMMANDS = {
     "conda-lock.yml": "conda-lock lock --update {}",
     "pylock.toml": "pip lock",
 }
-_LOCK_NAME = re.compile(r".*\.lock|.*-lock\.(?:json|ya?ml)|pylock\..*toml")
+_LOCK_NAME = regex(r".*\.lock|.*-lock\.(?:json|ya?ml)|pylock\..*toml")
 _NAME = r"(?P<name>[\w.-]{1,100})"
 _VERSION = rf"(?P<version>{VERSION})"
 _ENTRIES = [
-    re.compile(rf"""\bname ?[=:] "?{_NAME}"?\s{{1,20}}version ?[=:] ["']?{_VERSION}"""),
+    regex(rf"""\bname ?[=:] "?{_NAME}"?\s{{1,20}}version ?[=:] ["']?{_VERSION}"""),
     # Pipenv's.
-    re.compile(rf'"{_NAME}": \{{[^{{}}]*?"version": "=={_VERSION}'),
+    regex(rf'"{_NAME}": \{{[^{{}}]*?"version": "=={_VERSION}'),
     # Compiled requirements.
-    re.compile(rf"(?m)^{_NAME}(?:\[[\w, -]*\])? ?(?:===? ?|@ \S*?[/@]v?){_VERSION}"),
+    regex(rf"(?m)^{_NAME}(?:\[[\w, -]*\])? ?(?:===? ?|@ \S*?[/@]v?){_VERSION}"),
 ]
-_HEADER = re.compile(r"\A(?:\s*#.*\n){1,20}")
+_HEADER = regex(r"\A(?:\s*#.*\n){1,20}")
 _TOOL = r"pip-compile|uv|pdm|rye|poetry|pipenv|hatch-pip-compile|pip-compile-multi"
-_GENERATED = re.compile(rf"(?i)generated (?:by|via|with|using) `?(?P<tool>{_TOOL})\b(?!-)")
-_COMMAND_IN_HEADER = re.compile(r"(?m)^#.*(?:command|run):\n(?:#\n)?# +(\S.*)")
+_GENERATED = regex(rf"(?i)generated (?:by|via|with|using) `?(?P<tool>{_TOOL})\b(?!-)")
+_COMMAND_IN_HEADER = regex(r"(?m)^#.*(?:command|run):\n(?:#\n)?# +(\S.*)")
 # Both pip-compile and uv write this under each requirement, with or without a header.
-_ANNOTATED = re.compile(r"(?m)^[\w.\[\],-]+==\S+.*\n(?: +--hash.*\n)* {4}# via\b")
+_ANNOTATED = regex(r"(?m)^[\w.\[\],-]+==\S+.*\n(?: +--hash.*\n)* {4}# via\b")
 
 
 def is_lock(file_name: str, text: str) -> bool:

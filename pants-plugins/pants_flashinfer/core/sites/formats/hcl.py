@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.sites.meaning import tree
 from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import Statement
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"(?P<comment>(?:#|//).*|/\*(?s:.*?)(?:\*/|\Z))"
     r'|"(?P<string>(?:\$\{[^}\n]{0,200}\}|\\.|[^"\\\n])*)"?'
     r"|<<-?(?P<delimiter>\w+)\n(?P<heredoc>(?s:.*?))(?:\n[ \t]*(?P=delimiter)\b|\Z)"

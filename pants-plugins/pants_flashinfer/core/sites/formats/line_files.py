@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import prose, values
@@ -12,13 +12,13 @@ from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.meaning.shell import Shell, Trust
 from pants_flashinfer.core.sites.statement import Statement, cleared, not_live
 
-_COMMENT = re.compile(r"(?m)(?:^|(?<=\s))#.*|^[ \t]*(?:;|//).*")
-_LOGICAL_LINE = re.compile(r"(?m)^(?:.*\\\n)*.*")
-_CONTINUATION = re.compile(r"\\\n")
-_OPTIONS = re.compile(r"^\s*(?:-e|--editable)\b|\s--?[a-z].*")
-_LOOKS_REQUIRED = re.compile(r"\s*(?:-|[\w.+\x7f-]+\s*(?:$|[\[(<>!~;@]|==|://))")
+_COMMENT = regex(r"(?m)(?:^|(?<=\s))#.*|^[ \t]*(?:;|//).*")
+_LOGICAL_LINE = regex(r"(?m)^(?:.*\\\n)*.*")
+_CONTINUATION = regex(r"\\\n")
+_OPTIONS = regex(r"^\s*(?:-e|--editable)\b|\s--?[a-z].*")
+_LOOKS_REQUIRED = regex(r"\s*(?:-|[\w.+\x7f-]+\s*(?:$|[\[(<>!~;@]|==|://))")
 _DECLARES = r"(?:-\s+|(?i:export|override|set|ARG|ENV)\s+)?(?:\$(?:env:)?)?"
-_SETTING = re.compile(
+_SETTING = regex(
     rf"""[\s{{\[]*{_DECLARES}["']?(?P<name>[\w.-]+)["']?\s*(?:[:?+]{{0,2}}=(?!=)|:(?=\s))"""
     r"(?P<value>.*)"
 )

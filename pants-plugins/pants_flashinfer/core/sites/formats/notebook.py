@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.formats import code_blocks
@@ -13,9 +13,9 @@ from pants_flashinfer.core.sites.statement import Statement, not_live
 from pants_flashinfer.core.sites.syntax.excerpt import Excerpt
 from pants_flashinfer.core.sites.syntax.numbered_strings import parse_json
 
-_PIECE = re.compile(r"[^\\]+|\\(?:u[0-9a-fA-F]{4}|.)")
+_PIECE = regex(r"[^\\]+|\\(?:u[0-9a-fA-F]{4}|.)")
 _ESCAPES = {r"\n": "\n", r"\t": "\t", r"\"": '"', r"\\": "\\", r"\/": "/", r"\r": " "}
-_SHELL_CELL = re.compile(r"%%(?:bash|sh|script)\b")
+_SHELL_CELL = regex(r"%%(?:bash|sh|script)\b")
 
 
 def read(text: Text, names: Names) -> Iterator[Statement]:

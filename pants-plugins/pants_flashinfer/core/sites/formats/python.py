@@ -3,73 +3,153 @@
 from __future__ import annotations
 
 import ast
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.formats.json_toml import read_toml
-from pants_flashinfer.core.sites.meaning import python_checks, tree
+from pants_flashinfer.core.sites.meaning import leads, python_checks, tree
 from pants_flashinfer.core.sites.meaning.evidence import DICT, Document
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import Statement, cleared
+from pants_flashinfer.core.sites.syntax.python_statements import parsed, statements_of
 from pants_flashinfer.core.sites.syntax.python_strings import Module, last_name
 
 # Calls that look for their strings, or change them. What they are given is not a value in use.
-_HANDLES_TEXT = re.compile(
-    r"format|write|replace|sub|search|match|find|index|remove|assert[A-Z]\w*"
-)
+_HANDLES_TEXT = regex(r"format|write|replace|sub|search|match|find|index|remove|assert[A-Z]\w*")
 # Calls that pair a name with its default.
 _NAMES_A_DEFAULT = {"get", "getenv", "setdefault", "env", "add_argument", "option"}
 _WRAPPERS = {"Version", "parse", "str", "Requirement", "frozenset", "set", "list", "tuple"}
 # PEP 723.
-_INLINE_METADATA = re.compile(r"(?m)^# /// script\n((?:#(?: .*)?\n){1,500}?)# ///$")
-_COMMENT_PREFIX = re.compile(r"(?m)^#")
-_DEFINITION = re.compile(r"(?m)^(?<=\n\n)(?:def |class |async def |@)")
+_INLINE_METADATA = regex(r"(?m)^# /// script\n((?:#(?: .*)?\n){1,500}?)# ///$")
+_COMMENT_PREFIX = regex(r"(?m)^#")
+_SCRIPT = "# /// script"
+# Beside a version, these can change what a lead means: git's other commands, and versions that
+# are spelled otherwise. Each starts with plain text, which `re` finds fast.
+_ALSO_READ = [regex(r"git\b"), regex(r"cd "), regex(r"_\d+_\d"), regex(r"VERSION")]
+_ASSIGNED = regex(r"(?m)^(\w+) ?[:=]|(\w*(?i:version|ver))\b ?[:=]")
+# A syntax tree takes over 200 times the memory of its text.
+LONGEST_PARSED = 1_000_000
+_MOST_VARIABLES = 200
+
+
+def may_state(text: str, names: Names) -> bool:
+    return _SCRIPT in text or leads.has_any(text, names)
 
 
 def read(text: Text, names: Names) -> Iterator[Statement]:
-    if script := "# /// script" in text.value and _INLINE_METADATA.search(text.value):
+    if script := _SCRIPT in text.value and _INLINE_METADATA.search(text.value):
         metadata = text.group(script, 1).blanked(_COMMENT_PREFIX)
         yield from read_toml(metadata, names, Document.MANIFEST)
-    for module in _modules(text):
+    modules = _parse(_worth_parsing(text, names))
+    for module in modules:
         yield from python_checks.read(module, names)
-        yield from _Reader(module, names).read()
+    usage = _Usage(modules)
+    readers = [_Reader(module, names, usage) for module in modules]
+    for reader in readers:
+        yield from reader.gates()
+    nodes = [node for reader in readers for node in reader.nodes()]
+    for each in tree.read(nodes, names, Document.PROGRAM):
+        is_searched = any(at.start <= each.text.start < at.end for at in usage.searched)
+        yield each.doubted(reasons.ONLY_SEARCHED) if is_searched else each
 
 
-def _modules(text: Text) -> list[Module]:
-    """The whole file, or else each definition that this Python is new enough to parse."""
-    try:
-        return [Module(text)]
-    except Unreadable:
-        starts = [0, *(match.start() for match in _DEFINITION.finditer(text.value))]
-        modules = []
-        for start, end in zip(starts, [*starts[1:], len(text.value)]):
-            try:
-                modules.append(Module(text.cut(start, end)))
-            except Unreadable:
-                continue
-        if not modules:
-            raise
-        return modules
+def _worth_parsing(text: Text, names: Names) -> list[Text]:
+    """The statements with a lead or a version, and those that use a name which they assign."""
+    code, at = text.value, statements_of(text).at
+
+    def with_uses(positions: Iterable[int]) -> set[Text]:
+        found = set(map(at, positions))
+        assigned = {"".join(name) for each in found for name in _ASSIGNED.findall(each.value)}
+        uses = (
+            use for name in sorted(assigned)[:_MOST_VARIABLES] for use in _positions(name, code)
+        )
+        return found.union(map(at, uses))
+
+    named = [start for start, _ in leads.named(code, names)]
+    needed = with_uses([*named, *leads.installed(code, names)])
+    others = [match.start() for pattern in _ALSO_READ for match in pattern.finditer(code)]
+    wanted = needed | with_uses(leads.dotted_numbers(code)) | set(map(at, others))
+    for chosen in wanted, needed:
+        if sum(len(each.value) for each in chosen) <= LONGEST_PARSED:
+            return sorted(chosen, key=lambda each: each.start)
+    raise Unreadable(f"the code to read around it is over {LONGEST_PARSED // 10**6} MB")
+
+
+def _positions(word: str, text: str) -> Iterator[int]:
+    position = -1
+    while (position := text.find(word, position + 1)) >= 0:
+        yield position
+
+
+def _parse(statements: Sequence[Text]) -> list[Module]:
+    """Each one that this Python is new enough to parse."""
+    modules, problems = [], []
+    for statement in statements:
+        try:
+            modules.append(parsed(statement))
+        except Unreadable as e:
+            problems.append(e)
+    if problems and not modules:
+        raise problems[0]
+    return modules
+
+
+class _Usage:
+    """What the whole file does with its variables."""
+
+    def __init__(self, modules: Sequence[Module]) -> None:
+        self._modules = modules
+
+    @cached_property
+    def _comparisons(self) -> list[ast.Compare]:
+        return [n for module in self._modules for n in module.nodes if isinstance(n, ast.Compare)]
+
+    @cached_property
+    def ordered(self) -> set[str]:
+        return {
+            last_name(part)
+            for node in self._comparisons
+            if isinstance(node.ops[0], python_checks.ORDERINGS)
+            for part in ast.walk(node)
+        }
+
+    @cached_property
+    def searched(self) -> list[Text]:
+        """The collections that the code only tests with `in`."""
+        tested = [
+            last_name(node.comparators[0])
+            for node in self._comparisons
+            if isinstance(node.ops[0], (ast.In, ast.NotIn))
+        ]
+        uses = [n.id for m in self._modules if tested for n in m.nodes if isinstance(n, ast.Name)]
+        return [
+            module.text_of(node.value)
+            for module in self._modules
+            for node in module.tree.body
+            if isinstance(node, ast.Assign)
+            and (name := last_name(node.targets[-1])) in tested
+            and uses.count(name) == tested.count(name) + 1
+        ]
 
 
 class _Reader:
     """Turns statements into a tree of names and values."""
 
-    def __init__(self, module: Module, names: Names) -> None:
+    def __init__(self, module: Module, names: Names, usage: _Usage) -> None:
         self._module = module
         self._names = names
+        self._usage = usage
 
-    def read(self) -> Iterator[Statement]:
+    def gates(self) -> Iterator[Statement]:
         for node in self._module.nodes:
             if isinstance(node, ast.Assign) and self._is_gate(node.targets[-1]):
                 yield cleared(self._module.text_of(node.value), reasons.COMPARISON)
-        nodes = list(self._block(self._module.tree.body))
-        for each in tree.read(nodes, self._names, Document.PROGRAM):
-            is_searched = any(at.start <= each.text.start < at.end for at in self._searched)
-            yield each.doubted(reasons.ONLY_SEARCHED) if is_searched else each
+
+    def nodes(self) -> Iterator[tree.Node]:
+        return self._block(self._module.tree.body)
 
     def _block(self, body: Sequence[ast.AST]) -> Iterator[tree.Node]:
         for statement in body:
@@ -108,37 +188,7 @@ class _Reader:
     def _is_gate(self, target: ast.AST) -> bool:
         """`MLA_FLASHINFER_VERSION` is a feature gate if something is ordered against it."""
         name = last_name(target)
-        return self._names.is_prefixed(name) and name in self._ordered
-
-    @cached_property
-    def _comparisons(self) -> list[ast.Compare]:
-        return [node for node in self._module.nodes if isinstance(node, ast.Compare)]
-
-    @cached_property
-    def _ordered(self) -> set[str]:
-        return {
-            last_name(part)
-            for node in self._comparisons
-            if isinstance(node.ops[0], python_checks.ORDERINGS)
-            for part in ast.walk(node)
-        }
-
-    @cached_property
-    def _searched(self) -> list[Text]:
-        """The collections that the code only tests with `in`."""
-        tested = [
-            last_name(node.comparators[0])
-            for node in self._comparisons
-            if isinstance(node.ops[0], (ast.In, ast.NotIn))
-        ]
-        uses = [n.id for n in self._module.nodes if isinstance(n, ast.Name)] if tested else []
-        return [
-            self._module.text_of(node.value)
-            for node in self._module.tree.body
-            if isinstance(node, ast.Assign)
-            and (name := last_name(node.targets[-1])) in tested
-            and uses.count(name) == tested.count(name) + 1
-        ]
+        return self._names.is_prefixed(name) and name in self._usage.ordered
 
     def _value(self, node: ast.AST | None) -> tree.Node:
         if isinstance(node, (ast.List, ast.Tuple, ast.Set)):

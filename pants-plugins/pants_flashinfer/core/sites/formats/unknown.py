@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import prose
@@ -13,12 +13,12 @@ from pants_flashinfer.core.sites.meaning.shell import Shell, Trust
 from pants_flashinfer.core.sites.statement import Kind, Statement, not_live
 from pants_flashinfer.core.sites.syntax import comments
 
-_LOGICAL_LINE = re.compile(r"(?m)^(?:.*\\\n)*.+")
-_HAS_NUMBER = re.compile(r"\d\.\d")
-_INSTALLS = re.compile(r"\b(?:install|clone|checkout)\b")
-_QUOTED = re.compile(r"""(?P<before>[\w.]{0,40})[ (]{0,3}(?P<quote>["'])(?P<text>.+?)(?P=quote)""")
-_MARKUP = re.compile(r"</?\w[^<>]{0,200}>|^[\W\d]+")
-_CODE = re.compile(r"[{}$]|;\s*$|(?<![=<>])=(?!=)")
+_LOGICAL_LINE = regex(r"(?m)^(?:.*\\\n)*.+")
+_HAS_NUMBER = regex(r"\d\.\d")
+_INSTALLS = regex(r"\b(?:install|clone|checkout)\b")
+_QUOTED = regex(r"""(?P<before>[\w.]{0,40})[ (]{0,3}(?P<quote>["'])(?P<text>.+?)(?P=quote)""")
+_MARKUP = regex(r"</?\w[^<>]{0,200}>|^[\W\d]+")
+_CODE = regex(r"[{}$]|;\s*$|(?<![=<>])=(?!=)")
 _LONGEST_LINE = 2000
 
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import OPAQUE, Text, Unreadable
 from pants_flashinfer.core.sites.meaning import tree
 from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import Statement
 
-_ANCHOR_AND_TAG = re.compile(r"\A(?:[&!]\S*\s+)*")
-_FOLDED_BY_ESCAPE = re.compile(r"\\(?=\n)")
+_ANCHOR_AND_TAG = regex(r"\A(?:[&!]\S*\s+)*")
+_FOLDED_BY_ESCAPE = regex(r"\\(?=\n)")
 # A longer string is not a version, and is read once, where it stands.
 _LONGEST_ALIASED = 200
 # Top-level keys of CI files, Compose files, Kubernetes objects, conda files and playbooks.
@@ -38,6 +38,7 @@ def _is_manifest(node: tree.Node) -> bool:
     return any(isinstance(node.get(key), (dict, list)) for key in _MANIFEST_KEYS)
 
 
+@once_per_file
 def _parse(text: Text) -> tuple[list[tree.Node], dict[str, tree.Node]]:
     import yaml  # It would add to every start of Pants.
 

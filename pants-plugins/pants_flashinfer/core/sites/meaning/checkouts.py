@@ -6,14 +6,15 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import values
 from pants_flashinfer.core.sites.meaning.names import Names, Role, repository_key
 from pants_flashinfer.core.sites.statement import Form, Kind, Statement, cleared, not_live
 
-_NAMES_A_NEW_BRANCH = re.compile(r"-b|--branch|-B|-c")
-_TAKES_VALUE = re.compile(r"-[bcjo]|--(?:branch|depth|origin|jobs|config|filter|reference)")
+_NAMES_A_NEW_BRANCH = regex(r"-b|--branch|-B|-c")
+_TAKES_VALUE = regex(r"-[bcjo]|--(?:branch|depth|origin|jobs|config|filter|reference)")
 _MOVES_TO_A_REF = ("checkout", "switch", "reset", "fetch")
 _ABSOLUTE = ("/", "$", "~")
 

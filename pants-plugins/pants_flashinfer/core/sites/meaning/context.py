@@ -9,6 +9,7 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import prose
 from pants_flashinfer.core.sites.meaning.names import Names, Role, Subject
@@ -35,33 +36,33 @@ class Context(NamedTuple):
 _GLUE = " \t\n\"'\\()[]{}"
 _NAME = r"(?<![\w.-])(?P<name>[A-Za-z_-][\w.-]*)"
 _EXTRAS = r"(?:\[[\w, -]*\])?"
-_REQUIREMENT = re.compile(rf"{_NAME}{_EXTRAS} ?\(?(?:===?|@) ?$")
-_ANY_REQUIREMENT = re.compile(rf"""{_NAME}{_EXTRAS}(?:"(?===$)| ?\(?)(?:===?|@|[<>~!]=) ?$""")
-_INSTALLED_VERSION = re.compile(r"""\b(\w+)\.__version__|version\(\\?["']([\w.-]+)""")
+_REQUIREMENT = regex(rf"{_NAME}{_EXTRAS} ?\(?(?:===?|@) ?$")
+_ANY_REQUIREMENT = regex(rf"""{_NAME}{_EXTRAS}(?:"(?===$)| ?\(?)(?:===?|@|[<>~!]=) ?$""")
+_INSTALLED_VERSION = regex(r"""\b(\w+)\.__version__|version\(\\?["']([\w.-]+)""")
 _TYPE = r"(?:: ?(?:str|Final\S*|String|string|&str) ?)?"
 _WRAPPER = r"(?:(?:\w+\.)*(?:Version|parse|parse_version|str)\()?"
-_ASSIGNED = re.compile(
+_ASSIGNED = regex(
     rf"""{_NAME}["'\])}}]*\s*{_TYPE}(?P<operator>[:?+]?=|:-?|=>|,|\(|>|\s)"""
     rf"""\s*{_WRAPPER}[\s"'\\\[(]*(?:==)?$"""
 )
-_ORDERING = re.compile(
+_ORDERING = regex(
     r"(?:[<>~]=|\s[<>]|(?<![=<>/\w-])[\w.\]-]+[<>]|,<|\^|\s-[gl][te]|VERSION_(?:LESS|GREATER)\w*)"
     rf"""\s*{_WRAPPER}[\s"'\\]*$"""
 )
-_ORDERED_AFTER = re.compile(r"""["')]*\s*[<>]=""")
-_EQUALITY = re.compile(
+_ORDERED_AFTER = regex(r"""["')]*\s*[<>]=""")
+_EQUALITY = regex(
     r"(?:!=|==|=~|\s=|\s-(?:eq|ne)|EQUAL|MATCHES|ifn?eq \(.*,)"
     rf"""\s*{_WRAPPER}[\s"'\\*^]*$"""
 )
-_OPEN_CONDITION = re.compile(r"\b(?:if|elif|elseif|elsif|ifn?eq|when|unless)\b(?!.*\bthen\b)")
-_CHOICE_AFTER = re.compile(r"""["')]*\s*\?""")
-_CASE_PATTERN = re.compile(r"""\s*(?:case\s+)?["']?(?:[\w.*"']+\|)*""")
-_CASE_PATTERN_END = re.compile(r"""[\w.*"'|]*\)|["']:""")
-_STOPS = re.compile(r"\b(?:exit|die|raise|throw|fail|abort|error|FATAL_ERROR)\b")
-_END_OF_BRANCHES = re.compile(r"\b(?:fi|endif)\b|\n\s*\n")
-_ARCHIVE = re.compile(r"[\w.+%-]*\.(?:whl|tar|tgz|zip|deb|rpm|jar|run)\b")
-_QUOTED = re.compile(r""""[^"\\]*(?:\\.[^"\\]*)*(?:"|$)|(?<!\w)'[^']*(?:'|$)""")
-_CALLED = re.compile(r"([\w.]+)[\s(]*[fr]?$")
+_OPEN_CONDITION = regex(r"\b(?:if|elif|elseif|elsif|ifn?eq|when|unless)\b(?!.*\bthen\b)")
+_CHOICE_AFTER = regex(r"""["')]*\s*\?""")
+_CASE_PATTERN = regex(r"""\s*(?:case\s+)?["']?(?:[\w.*"']+\|)*""")
+_CASE_PATTERN_END = regex(r"""[\w.*"'|]*\)|["']:""")
+_STOPS = regex(r"\b(?:exit|die|raise|throw|fail|abort|error|FATAL_ERROR)\b")
+_END_OF_BRANCHES = regex(r"\b(?:fi|endif)\b|\n\s*\n")
+_ARCHIVE = regex(r"[\w.+%-]*\.(?:whl|tar|tgz|zip|deb|rpm|jar|run)\b")
+_QUOTED = regex(r""""[^"\\]*(?:\\.[^"\\]*)*(?:"|$)|(?<!\w)'[^']*(?:'|$)""")
+_CALLED = regex(r"([\w.]+)[\s(]*[fr]?$")
 
 
 def read_context(before: str, after: str, names: Names) -> Context:

@@ -5,10 +5,10 @@ The keys above a statement can make it unclear. They never hide it.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from enum import Enum
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import vocabulary
@@ -20,10 +20,10 @@ from pants_flashinfer.core.sites.statement import Kind, Statement, cleared
 Keys = tuple[str, ...]
 DICT = "{}"
 
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
-_STARTS_LIKE_A_VERSION = re.compile(r"v?\d+\.\d")
+_TIMESTAMP = regex(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
+_STARTS_LIKE_A_VERSION = regex(r"v?\d+\.\d")
 # What image builders call the packages that they install.
-_INSTALLS = re.compile(r"(?<!un)install\w*\(\)|(?:pip|python|uv)_(?:packages|install)|^pip$")
+_INSTALLS = regex(r"(?<!un)install\w*\(\)|(?:pip|python|uv)_(?:packages|install)|^pip$")
 
 
 class Document(Enum):

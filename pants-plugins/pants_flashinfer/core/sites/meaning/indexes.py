@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from functools import cached_property
 from itertools import islice
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.meaning.vocabulary import words
 from pants_flashinfer.core.sites.statement import ANY_INDEX, Install, Kind, Statement
 
-_LOCATION = re.compile(r"""[a-z]+://[^\s"',\]]+""")
+_LOCATION = regex(r"""[a-z]+://[^\s"',\]]+""")
 # An index that is given by a variable could be any.
-_VARIABLE_INDEX = re.compile(
+_VARIABLE_INDEX = regex(
     r"""(?i)(?:index(?:[-_]url)?|find[-_]links|\s-[if])[ ="']+[${]|\$\{?\w*INDEX"""
 )
-_COMMENT = re.compile(r"(?m)(?<!\S)#.*")
-_COMMAND = re.compile(r"(?:[^\n;&|\\]|\\\n?)+")
-_INSTALLS = re.compile(r"\b(?:install|download|add)\s")
+_COMMENT = regex(r"(?m)(?<!\S)#.*")
+_COMMAND = regex(r"(?:[^\n;&|\\]|\\\n?)+")
+_INSTALLS = regex(r"\b(?:install|download|add)\s")
 _MOST_USES = 20
 
 
@@ -31,7 +31,7 @@ class Indexes:
 
     def installs(self, statement: Statement) -> tuple[Install, ...]:
         """A requirement is one install. A variable has one for each requirement that uses it."""
-        if statement.kind is not Kind.PIN or not self._names.family.index:
+        if statement.kind is not Kind.PIN or not self._names.family.own_index:
             return ()
         if statement.member and statement.reason is not reasons.DOWNLOADED:
             is_required = statement.clause is not None
@@ -64,7 +64,7 @@ class Indexes:
                 found = [
                     url
                     for url in _LOCATION.findall(command.value)
-                    if self._names.mentioned_in(url) or url.startswith(self._names.family.index)
+                    if self._names.mentioned_in(url) or url.startswith(self._names.family.own_index)
                 ]
                 found += [ANY_INDEX] if _VARIABLE_INDEX.search(command.value) else []
                 if _INSTALLS.search(command.value):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.reasons import Reason
 
@@ -25,16 +26,16 @@ _TEST_DATA_FOLDER = rf"{_START}(?:test[-_]?data|_*fixtures?_*|__snapshots__)/"
 _DATA_AMONG_TESTS = rf"{_START}{_TESTS}{_BELOW}(?:data|resources|assets|goldens?|snapshots?)/"
 
 _NOT_LIVE = {
-    reasons.CHANGELOG: re.compile(f"{_CHANGELOG_FILE}|{_CHANGELOG_BY_CUSTOM}|{_DATED_DOCUMENT}"),
-    reasons.TEST_DATA: re.compile(f"{_TEST_DATA_FOLDER}|{_DATA_AMONG_TESTS}"),
-    reasons.PATCH: re.compile(r"\.(?:patch|diff|orig|rej|bak)$"),
-    reasons.OUTPUT: re.compile(r"\.log$"),
-    reasons.PROSE: re.compile(rf"{_START}issue_template/"),
-    reasons.INSTALLED_CODE: re.compile(rf"{_START}(?:node_modules|site-packages)/"),
+    reasons.CHANGELOG: regex(f"{_CHANGELOG_FILE}|{_CHANGELOG_BY_CUSTOM}|{_DATED_DOCUMENT}"),
+    reasons.TEST_DATA: regex(f"{_TEST_DATA_FOLDER}|{_DATA_AMONG_TESTS}"),
+    reasons.PATCH: regex(r"\.(?:patch|diff|orig|rej|bak)$"),
+    reasons.OUTPUT: regex(r"\.log$"),
+    reasons.PROSE: regex(rf"{_START}issue_template/"),
+    reasons.INSTALLED_CODE: regex(rf"{_START}(?:node_modules|site-packages)/"),
 }
-_TEST_MODULE = re.compile(rf"{_START}(?:test_[^/]*|[^/]*_test)\.py$")
+_TEST_MODULE = regex(rf"{_START}(?:test_[^/]*|[^/]*_test)\.py$")
 # A guide to one upgrade shows the versions of that time, and a guide to releasing shows today's.
-_PERHAPS_HISTORY = re.compile(rf"{_START}(?:releases?|migrat\w+|upgrading){_DOCUMENT}")
+_PERHAPS_HISTORY = regex(rf"{_START}(?:releases?|migrat\w+|upgrading){_DOCUMENT}")
 
 
 def why_not_live(path: str) -> Reason | None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import lru_cache
 
-from packaging.utils import canonicalize_name
-
+from pants_flashinfer.core.base.lazy import once_per_file, regex
+from pants_flashinfer.core.base.versions import canonical_name
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.sites.meaning import vocabulary
 from pants_flashinfer.core.sites.meaning.vocabulary import words
@@ -46,18 +46,21 @@ _ROLES = {
 }
 _MOST_WORDS_IN_A_PACKAGE_NAME = 6
 _MOST_LOCAL_VARIABLES = 20
+_LONGEST_LINE = 1000
 # `FI` can be short for anything.
 _LONGEST_ABBREVIATION = 2
 
 # `$X`, `${X}`, `$(X)`, `{X}`, `{{ X }}`, `${{ env.X }}`, `$env:X` and `%X%`.
 _VARIABLE = r"(?:\$\{\{ ?|\{\{ ?|\$[{(]?|[{%])(?:\w+[.:])*?(?P<variable>[A-Za-z_]\w*)\b(?!\.\w)"
 _COMMENT_LINE = r"^[ \t]*#.*"
-_VERSIONED_BY_VARIABLE = re.compile(
+_VERSIONED_BY_VARIABLE = regex(
     rf"(?m){_COMMENT_LINE}|(?<![\w.-])(?P<package>[A-Za-z][\w.-]{{0,100}})"
     rf"""(?:\[[\w, -]{{0,100}}\])?==["']?{_VARIABLE}"""
 )
-_VARIABLES = re.compile(_VARIABLE)
-_COULD_USE_VERSION = re.compile(r"clone|checkout|download|archive|\.whl|\.tar|@v?[${]")
+_EQUALS_VARIABLE = regex(r"""==["']?[${%]""")
+_VARIABLES = regex(_VARIABLE)
+_COULD_USE_VERSION = ["clone", "checkout", "download", "archive", ".whl", ".tar"]
+_COULD_USE_VERSION += ["@$", "@{", "@v$", "@v{"]
 
 
 def repository_key(url: str) -> str:
@@ -79,8 +82,7 @@ class Names:
         self.alias_pattern = "|".join(
             "[-_. ]?".join(words(name)) for name in sorted(spellings, key=len, reverse=True)
         )
-        self._alias = re.compile(self.alias_pattern)
-        self._member = re.compile(family.member_pattern)
+        self._member = regex(family.member_pattern)
         # Every spelling holds one of these, so a file that has none is passed over.
         longest = {max(words(name), key=len) for name in spellings if words(name)}
         roots = {max(words(name), key=len) for name in (family.package, *family.aliases)}
@@ -118,18 +120,19 @@ class Names:
                 yield member, use["variable"], use.start()
 
     def _variables_in_downloads(self, text: str) -> Iterator[str]:
-        if "{" not in text and "$" not in text:
-            return
-        for line in text.split("\n"):
-            if _COULD_USE_VERSION.search(line) and self.mentioned_in(line):
+        for line in _downloads_with_variables(text):
+            if self.mentioned_in(line):
                 yield from _VARIABLES.findall(line)
 
-    def mentions(self, text: str) -> Iterator[tuple[int, int]]:
-        """Where `text` names the package. `torch` is not named in `torchvision`."""
-        lower = text.lower()
-        if not any(needle in lower for needle in self.needles):
+    def mentions(self, text: str, followed_by: str = "") -> Iterator[tuple[int, int]]:
+        """Where `text` names the package. `torch` is not named in `torchvision`.
+
+        `followed_by` is a pattern for what must come after the name, in lower case.
+        """
+        lower = _lower(text) if len(text) > _LONGEST_LINE else text.lower()
+        if not any(map(lower.__contains__, self.needles)):
             return
-        for match in self._alias.finditer(lower):
+        for match in _spelled(self.alias_pattern, followed_by).finditer(lower):
             start, end = match.span()
             # PyTorch is `torch`, and Python's packages are often called so.
             start -= len("py") if lower.endswith("py", 0, start) else 0
@@ -142,7 +145,7 @@ class Names:
 
     def member(self, name: str) -> str:
         """The family member that a distribution name means, or nothing."""
-        name = canonicalize_name(name)
+        name = canonical_name(name)
         return name if self._member.fullmatch(name) else ""
 
     def is_upstream(self, url: str) -> bool:
@@ -154,7 +157,7 @@ class Names:
     def is_own_host(self, url: str) -> bool:
         """Whether a URL is below the package's repository, or on a domain named after it."""
         key = repository_key(url)
-        homes = self.upstream, repository_key(self.family.index)
+        homes = self.upstream, repository_key(self.family.own_index)
         if any(home and key.startswith(f"{home}/") for home in homes):
             return True
         labels = key.partition("/")[0].split(".")
@@ -221,9 +224,43 @@ class Names:
         return Subject.UNKNOWN
 
 
-def _uses(text: str) -> Iterator[re.Match[str]]:
-    if re.search(r"""==["']?[${%]""", text):
-        yield from (use for use in _VERSIONED_BY_VARIABLE.finditer(text) if use["package"])
+@once_per_file
+def _lower(text: str) -> str:
+    return text.lower()
+
+
+@lru_cache(maxsize=256)
+def _spelled(alias_pattern: str, followed_by: str) -> re.Pattern[str]:
+    return re.compile(f"(?:{alias_pattern})(?={followed_by})")
+
+
+def _lines_at(text: str, positions: Iterable[int]) -> Iterator[tuple[int, int]]:
+    """Where each line starts and ends that has one of `positions`."""
+    end = -1
+    for position in sorted(positions):
+        if position > end:
+            start, end = text.rfind("\n", 0, position) + 1, text.find("\n", position)
+            end = len(text) if end < 0 else end
+            yield start, end
+
+
+@once_per_file
+def _uses(text: str) -> list[re.Match[str]]:
+    lines = _lines_at(text, (match.start() for match in _EQUALS_VARIABLE.finditer(text)))
+    uses = (use for line in lines for use in _VERSIONED_BY_VARIABLE.finditer(text, *line))
+    return [use for use in uses if use["package"]]
+
+
+@once_per_file
+def _downloads_with_variables(text: str) -> list[str]:
+    starts = (
+        match.start()
+        for word in _COULD_USE_VERSION
+        if word in text
+        for match in re.finditer(re.escape(word), text)
+    )
+    lines = (text[start:end] for start, end in _lines_at(text, starts))
+    return [line for line in lines if "{" in line or "$" in line]
 
 
 def _around(

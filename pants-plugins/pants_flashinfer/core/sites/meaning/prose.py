@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 
-_PROSE_NAME = re.compile(
+from pants_flashinfer.core.base.lazy import regex
+
+_PROSE_NAME = regex(
     r"(?i)(?:^|[_.-])(?:body|comments?|desc|description|docs?|doc_?string|epilog|err|error|"
     r"examples?|help|hint|label|message|msg|notes?|placeholder|prompt|reason|summary|text|"
     r"title|usage|warning)s?_*$"
 )
 # Commands and functions that only show their arguments to a person.
-_SPEAKS = re.compile(
+_SPEAKS = regex(
     r"echo|print(?:f|ln)?|puts|log|exit|\w*(?:Error|Exception|Warning)|(?:\w*[_.]|\b)"
     r"(?:log|debug|info|warn|warning|error|exception|critical|die|fail|usage|msg|print|note)"
     r"(?:_once|_rank0)?"
@@ -24,12 +26,12 @@ _FUNCTION_WORDS = frozenset(
         *("not", "please", "needs", "requires", "required"),
     }
 )
-_STARTS_A_SENTENCE = re.compile(r"[A-Z][a-z]+[:,]?|[A-Z]+:|please|try|use|see|then|or|to")
+_STARTS_A_SENTENCE = regex(r"[A-Z][a-z]+[:,]?|[A-Z]+:|please|try|use|see|then|or|to")
 # A call with a string, a spaced comparison, an import or a chain of commands.
-_CODE = re.compile(r"""\w\(\\?["']| [=!]= |^(?:from \S+ )?import |^assert | && """)
+_CODE = regex(r"""\w\(\\?["']| [=!]= |^(?:from \S+ )?import |^assert | && """)
 _FEWEST_WORDS = 3
 _LONGEST_NAME = 40
-INSTALLER = re.compile(r"pip|uv|conda|mamba|poetry|pdm", re.I)
+INSTALLER = regex(r"pip|uv|conda|mamba|poetry|pdm", re.I)
 
 
 def is_prose_name(name: str) -> bool:

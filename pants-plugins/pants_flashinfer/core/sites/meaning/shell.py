@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import prose, values, vocabulary
@@ -17,20 +18,18 @@ from pants_flashinfer.core.sites.syntax import shell_words
 from pants_flashinfer.core.sites.syntax.shell_words import Command
 
 # `NAME=`, `-DNAME:STRING=`, `--name=` and `--build-arg=NAME=`.
-_ASSIGNMENT = re.compile(
-    r"(?:-D|--(?:build-arg|env|set)=|--)?([A-Za-z_*][\w.*-]*)(?::\w+)?\+?=(?!=)"
-)
-_INSTALLS = re.compile(r"(?<!un)install|^(?:download|wheel|add|for|--with|--spec)$", re.I)
+_ASSIGNMENT = regex(r"(?:-D|--(?:build-arg|env|set)=|--)?([A-Za-z_*][\w.*-]*)(?::\w+)?\+?=(?!=)")
+_INSTALLS = regex(r"(?<!un)install|^(?:download|wheel|add|for|--with|--spec)$", re.I)
 # Commands that look for text or change it. What they are given is not a value in use.
-_HANDLES_TEXT = re.compile(r"cat|[ef]?grep|rg|sed|awk|perl|test|\[\[?|case|gh")
-_FETCHES = re.compile(r"curl|wget|aria2c|tar|cp|mv|unzip")
-LIVE_FILE = re.compile(r".*(?:\.(?:txt|in|env|sh|cfg|toml)|Dockerfile.*|GITHUB_(?:ENV|OUTPUT)\}?)")
-_TERMINAL = re.compile(r"|[12]|/dev/(?:std\w+|null|tty)|.*GITHUB_STEP_SUMMARY\}?|.*\.log")
-_RUNS_NEXT_WORD = re.compile(r"-[a-z]*c|eval|--?command")
-_ESCAPED_NEWLINE = re.compile(r"\\n")
-_QUOTES = re.compile(r"""\\?['"]""")
+_HANDLES_TEXT = regex(r"cat|[ef]?grep|rg|sed|awk|perl|test|\[\[?|case|gh")
+_FETCHES = regex(r"curl|wget|aria2c|tar|cp|mv|unzip")
+LIVE_FILE = regex(r".*(?:\.(?:txt|in|env|sh|cfg|toml)|Dockerfile.*|GITHUB_(?:ENV|OUTPUT)\}?)")
+_TERMINAL = regex(r"|[12]|/dev/(?:std\w+|null|tty)|.*GITHUB_STEP_SUMMARY\}?|.*\.log")
+_RUNS_NEXT_WORD = regex(r"-[a-z]*c|eval|--?command")
+_ESCAPED_NEWLINE = regex(r"\\n")
+_QUOTES = regex(r"""\\?['"]""")
 _NOT_A_PACKAGE = {"-r", "-c", "-t", "--target", "--extra", "--group", "--no-binary"}
-_CONSTRAINED = re.compile(r"-c|--constraints?(?:=.*)?")
+_CONSTRAINED = regex(r"-c|--constraints?(?:=.*)?")
 _PULLS = {"run", "pull", "create"}
 _DEEPEST = 8
 # How far into a command the name of its program can be, after `sudo`, variables and the like.

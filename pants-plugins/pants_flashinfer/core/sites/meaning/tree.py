@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Union
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.base.versions import NIGHTLY_TAG, WHOLE_VERSION, is_commit
 from pants_flashinfer.core.sites import reasons
@@ -33,11 +34,11 @@ _VERSION_KEYS = {"version", "ver", *_REF_KEYS, *_VALUE_KEYS}
 # Beside one of these, a version is that of a service or a chart.
 _DEPLOYMENT_KEYS = {"image", "chart", "appversion"}
 _PROJECT_TABLES = ("project", "poetry", "package", "metadata", "workspace", "setup()")
-_QUOTED_DEFAULT = re.compile(
+_QUOTED_DEFAULT = regex(
     rf"(?i:default(?:s to| is|:|=)?)\s{{0,9}}[`'\"]?"
     rf"({NIGHTLY_TAG}|v?{WHOLE_VERSION}|[0-9a-f]{{40}})"
 )
-_HAS_NUMBER = re.compile(r"\d\.\d")
+_HAS_NUMBER = regex(r"\d\.\d")
 
 
 def read(node: Node, names: Names, document: Document) -> Iterator[Statement]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.base.versions import (
     COMMIT,
@@ -25,23 +26,23 @@ from pants_flashinfer.core.sites.statement import Form, Kind, Statement, cleared
 
 _LOCAL = r"(?:\+|%2[Bb])(?P<local>(?:\$\{[^}]{0,80}\}|[\w.${}])+)"
 _TAG = rf"(?:v{VERSION}|{NIGHTLY_TAG})"
-_REF = re.compile(rf"{_TAG}|{COMMIT}")
-_EXACT = re.compile(rf"(?:===?\s*v?|@)(?P<version>{VERSION})(?:{_LOCAL})?")
-_VALUE = re.compile(rf"(?P<tag>{_TAG})|(?:==\s*|v)?(?P<version>{VERSION})(?:{_LOCAL})?")
-_DEFAULTED = re.compile(
+_REF = regex(rf"{_TAG}|{COMMIT}")
+_EXACT = regex(rf"(?:===?\s*v?|@)(?P<version>{VERSION})(?:{_LOCAL})?")
+_VALUE = regex(rf"(?P<tag>{_TAG})|(?:==\s*|v)?(?P<version>{VERSION})(?:{_LOCAL})?")
+_DEFAULTED = regex(
     r"\$\{(?P<name>\w+):?[-=](?P<shell>[^{}]{1,200})\}"
     r"|\$\{\{[^{}]{0,200}\|\|\s*'(?P<actions>[^']{1,200})'\s*\}\}"
 )
-_WHEEL = re.compile(
+_WHEEL = regex(
     rf"(?<![\w.-])(?P<name>[A-Za-z][\w.-]{{0,80}}?)-(?P<version>{VERSION})(?:{_LOCAL})?"
     r"(?:-(?P<tags>[\w.${}()*-]{1,200})\.whl|\.tar\.gz)"
 )
-_URL_START = re.compile(r"[a-z+]{2,20}://")
+_URL_START = regex(r"[a-z+]{2,20}://")
 # Suffixes and wheel tags that every release is published with.
-_USUAL_LOCAL = re.compile(rf"{CUDA_TAG}|cpu|(?:cu)?\$.*")
-_USUAL_TAGS = re.compile(r"py3-none-any|cp\d+-abi3-manylinux.*")
+_USUAL_LOCAL = regex(rf"{CUDA_TAG}|cpu|(?:cu)?\$.*")
+_USUAL_TAGS = regex(r"py3-none-any|cp\d+-abi3-manylinux.*")
 # As in `FLASHINFER_PYTHON_VERSION=3.12`.
-_PYTHONS_OWN = re.compile(r"3\.\d\d?(?:\.\d+)?")
+_PYTHONS_OWN = regex(r"3\.\d\d?(?:\.\d+)?")
 _IMAGE_WORDS = {"image", "container", "img", "base"}
 _NOT_INSTALLED = ("0.0", "0.0.0")
 _FULL_COMMIT_LENGTH = 40

@@ -6,10 +6,11 @@ unclear, and a person is asked.
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+from pants_flashinfer.core.base.lazy import regex
+
+_WORD = regex(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 _LONGEST_NAME = 200
 
 

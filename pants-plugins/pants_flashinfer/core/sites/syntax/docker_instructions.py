@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites.syntax import shell_words
 
 # Parser directives come before any other line, and their names may have any case.
 DIRECTIVES = r"(?:[ \t]*#[ \t]*(?i:syntax|escape|check)[ \t]*=.*\n)*"
-_BACKTICK_ESCAPES = re.compile(rf"{DIRECTIVES}#[ \t]*(?i:escape)[ \t]*=[ \t]*`")
-_COMMENT_LINE = re.compile(r"(?m)^[ \t]*#.*")
+_BACKTICK_ESCAPES = regex(rf"{DIRECTIVES}#[ \t]*(?i:escape)[ \t]*=[ \t]*`")
+_COMMENT_LINE = regex(r"(?m)^[ \t]*#.*")
 _KEYWORD = r"(?m)^[ \t]*(?:(?i:ONBUILD)[ \t]+)?(?P<keyword>[A-Za-z]+)"
-_HEREDOC = re.compile(shell_words.HEREDOC)
+_HEREDOC = regex(shell_words.HEREDOC)
 
 
 def instructions(text: Text) -> Iterator[tuple[str, Text]]:

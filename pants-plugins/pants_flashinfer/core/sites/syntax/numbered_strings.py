@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import OPAQUE, Text, Unreadable, blank
 from pants_flashinfer.core.base.toml import load_toml
 
@@ -18,8 +19,8 @@ from pants_flashinfer.core.base.toml import load_toml
 _STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
 _LONG_STRING = r"\"\"\"(?s:\\.|.)*?(?:\"{3,5}|\Z)|'''(?s:.)*?(?:'{3,5}|\Z)"
 # Comments and trailing commas are dropped, as the tools that read `.json` settings drop them.
-_JSON = re.compile(rf"(?P<string>{_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)|,(?=\s{{0,200}}[\]}}])")
-_TOML = re.compile(rf"(?P<string>{_LONG_STRING}|{_STRING}|'[^'\n]*'?)|#.*")
+_JSON = regex(rf"(?P<string>{_STRING})|//.*|/\*(?s:.*?)(?:\*/|\Z)|,(?=\s{{0,200}}[\]}}])")
+_TOML = regex(rf"(?P<string>{_LONG_STRING}|{_STRING}|'[^'\n]*'?)|#.*")
 _NUMBERED = "string:"
 
 
@@ -31,6 +32,7 @@ def parse_toml(text: Text) -> Any:
     return _parse(text, _TOML, load_toml, "TOML", keep_escapes=False)
 
 
+@once_per_file
 def _parse(
     text: Text, tokens: re.Pattern[str], load: Callable[[str], Any], name: str, keep_escapes: bool
 ) -> Any:

@@ -8,14 +8,15 @@ import symtable
 import sys
 from functools import cached_property
 
+from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import OPAQUE, Text, Unreadable
 
 _LONG_STRING = r"""(?P<long>"{3}|'{3})(?P<long_text>(?s:\\.|.)*?)(?P=long)"""
 _SHORT_STRING = r"""(?P<short>["'])(?P<short_text>(?:\\(?s:.)|.)*?)(?P=short)"""
-_STRING_OR_COMMENT = re.compile(rf"#.*|{_LONG_STRING}|{_SHORT_STRING}")
-_MATCH_STATEMENT = re.compile(r"(?m)^([ \t]*)((?:match|case) .*):(?=[ \t]*(?:#.*)?$)")
+_STRING_OR_COMMENT = regex(rf"#.*|{_LONG_STRING}|{_SHORT_STRING}")
+_MATCH_STATEMENT = regex(r"(?m)^([ \t]*)((?:match|case) .*):(?=[ \t]*(?:#.*)?$)")
 # Python warns of an unknown escape, such as `\d`, and Pants would print that warning.
-_ESCAPED_CHARACTER = re.compile(r"""\\(?:(?P<kept>[\\'"\n])|.)""")
+_ESCAPED_CHARACTER = regex(r"""\\(?:(?P<kept>[\\'"\n])|.)""")
 # Up to Python 3.10, code this long can nest deeply enough to overflow the stack.
 _LONG_ENOUGH_TO_CRASH = 4000
 

@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass, field
-from functools import lru_cache
 
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 
 HEREDOC = r"(?<!<)<<-?[ \t]*\\?(?P<quote>['\"]?)(?P<delimiter>[A-Za-z_][\w.-]*)(?P=quote)"
-_BETWEEN_WORDS = re.compile(
+_BETWEEN_WORDS = regex(
     rf"""
       (?P<space>[ \t]+ | \\[ \t]*\n | \#.*)
     | (?P<heredoc>{HEREDOC})
@@ -25,12 +24,12 @@ _BETWEEN_WORDS = re.compile(
     re.VERBOSE,
 )
 # The parts of a word that nothing can nest in. The second is a template's `${{ x }}` or `{{ x }}`.
-_FLAT = re.compile(
+_FLAT = regex(
     r"""(?: \$?\{\{[^\n}]{0,200}\}\} | [^\s;|&()<>`\\'"${]+ | \$\{[^\n}]{0,200}\}
           | \$'(?:[^'\\]|\\.)*' | '[^']*' | \\[^\n] | \{ )+""",
     re.VERBOSE,
 )
-_INSIDE_QUOTES = re.compile(r'(?:[^"\\$]+|\\[\s\S]|\$\{[^\n}(]{0,200}\}|\$(?!\())*')
+_INSIDE_QUOTES = regex(r'(?:[^"\\$]+|\\[\s\S]|\$\{[^\n}(]{0,200}\}|\$(?!\())*')
 _SUBSTITUTIONS = ("$(", "<(", ">(")
 # Words around a command that are not part of it. `$` and `%` are prompts.
 _KEYWORDS = {"if", "then", "else", "elif", "fi", "while", "until", "do", "done", "{", "}", "!"}
@@ -38,22 +37,23 @@ _KEYWORDS |= {"time", "$", "%"}
 _DEEPEST = 30
 
 
-@dataclass
 class Command:
-    words: list[Text] = field(default_factory=list)
-    # The file that its output goes to.
-    output: str = ""
-    heredoc: Text | None = None
-    # The commands of each `$(...)` in its words.
-    substitutions: list[list[Command]] = field(default_factory=list)
-    # The operator that follows it.
-    then: str = ""
+    def __init__(self) -> None:
+        self.words: list[Text] = []
+        # The file that its output goes to.
+        self.output = ""
+        self.heredoc: Text | None = None
+        # The commands of each `$(...)` in its words.
+        self.substitutions: list[list[Command]] = []
+        # The operator that follows it.
+        self.then = ""
 
     @property
     def text(self) -> str:
         return " ".join(word.value for word in self.words)
 
 
+@once_per_file
 def commands(text: Text) -> list[Command]:
     """Every command in `text`, in order. One that only carries an operator has no words."""
     return _Parser(text).commands(0, is_nested=False)[0]
@@ -73,7 +73,7 @@ def heredoc_body(text: Text, start: int, delimiter: str) -> tuple[Text | None, i
     return text.cut(start, body_end), line_end
 
 
-@lru_cache(maxsize=16)
+@once_per_file
 def _lone_words(text: str) -> dict[str, list[tuple[int, int]]]:
     spans: dict[str, list[tuple[int, int]]] = {}
     for line in re.finditer(r"(?m)^[ \t]*([\w.-]+)[ \t]*$", text):
