@@ -16,6 +16,13 @@ SITES = [
     ("versions.py", "import os\n\n", 'FLASHINFER_VERSION = "{}"', "HOME = os.getcwd()\n"),
 ]
 _WORDS = ["batch", "cache", "decode", "head", "kernel", "layer", "prefill", "query", "token"]
+# In SGLang, 553 of 7,794 files name FlashInfer.
+_NAMING_THE_PACKAGE = 0.071
+_USES = [
+    "from flashinfer import BatchDecodeWithPagedKVCacheWrapper\n",
+    "# FlashInfer plans the batch first.\n",
+    'if backend == "flashinfer":\n    use_flashinfer = True\n',
+]
 
 
 def build(root: Path, files: int, version: str, *, cog: bool = False) -> list[tuple[str, str]]:
@@ -26,7 +33,9 @@ def build(root: Path, files: int, version: str, *, cog: bool = False) -> list[tu
         folder = Path(f"area{number // 1000}", f"part{number // 20 % 50}")
         (root / folder).mkdir(parents=True, exist_ok=True)
         if number % 10:
-            lines = (f"{'_'.join(rng.sample(_WORDS, 3))} = {rng.random()}\n" for _ in range(50))
+            lines = [f"{'_'.join(rng.sample(_WORDS, 3))} = {rng.random()}\n" for _ in range(50)]
+            if rng.random() < _NAMING_THE_PACKAGE:
+                lines += _USES * 3
             (root / folder / f"module{number}.py").write_text("".join(lines))
             continue
         name, before, template, after = SITES[number // 10 % len(SITES)]

@@ -1,64 +1,51 @@
-"""A benchmark repository under a real Pants, with a lock that needs no resolver."""
+"""A benchmark repository under a real Pants."""
 
 from __future__ import annotations
 
-import json
 import os
 import signal
-import subprocess
-import sys
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import locks
+import monorepo
 import psutil
+from timing import Figures, cost
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 EXECUTABLE = os.environ.get("TEST_PANTS", str(CHECKOUT / "pants"))
 VERSION = os.environ.get("TEST_PANTS_VERSION", "2.17.1")
-PIN = 'flashinfer_pin(name="flashinfer", version="{}")\n'
+RUNS, STARTS = 11, 5
 WITHOUT_PLUGIN = "--backend-packages=-['pants_flashinfer']"
 
 
-def timed(command: Sequence[str], folder: Path) -> float:
-    start = time.perf_counter()
-    run = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
-    elapsed = time.perf_counter() - start
-    if run.returncode:
-        sys.exit(f"{command[:4]} failed:\n{(run.stdout + run.stderr).decode()[-2000:]}")
-    return elapsed
+def configure(root: Path) -> None:
+    (root / "pants.toml").write_text(
+        f'[GLOBAL]\npants_version = "{VERSION}"\n'
+        'plugins = ["markdown-it-py", "tomli", "tomlkit", "uv"]\n'
+        f'pythonpath = ["{CHECKOUT}/pants-plugins"]\n'
+        'backend_packages = ["pants.backend.python", "pants_flashinfer"]\n'
+        "[anonymous-telemetry]\nenabled = false\n"
+        '[python]\nenable_resolves = true\ninterpreter_constraints = [">=3.11"]\n'
+        'resolves = { python-default = "default.lock" }\n'
+    )
 
 
 class PantsRepo:
     def __init__(self, root: Path) -> None:
         self.root = root
-        (root / "pants.toml").write_text(
-            f'[GLOBAL]\npants_version = "{VERSION}"\n'
-            'plugins = ["markdown-it-py", "tomli", "tomlkit", "uv"]\n'
-            f'pythonpath = ["{CHECKOUT}/pants-plugins"]\n'
-            'backend_packages = ["pants.backend.python", "pants_flashinfer"]\n'
-            "[anonymous-telemetry]\nenabled = false\n"
-            '[python]\nenable_resolves = true\ninterpreter_constraints = [">=3.11"]\n'
-            'resolves = { python-default = "default.lock" }\n'
-        )
+        configure(root)
 
     def lock(self, version: str) -> None:
-        """Declare the pin at `version`, and lock it there."""
-        package = {"project_name": "flashinfer-python", "version": version, "artifacts": []}
-        lock = {
-            "requirements": [f"flashinfer-python=={version}"],
-            "locked_resolves": [{"locked_requirements": [package]}],
-        }
-        (self.root / "default.lock").write_text(json.dumps(lock))
-        (self.root / "BUILD").write_text(PIN.format(version))
+        locks.declare(self.root, {"flashinfer-python": version})
 
     def unpin(self) -> None:
         (self.root / "BUILD").write_text("")
 
     def run(self, *arguments: str) -> float:
         self._wait_until_idle()
-        return timed([EXECUTABLE, *arguments], self.root)
+        return cost([EXECUTABLE, *arguments], self.root).seconds
 
     def _wait_until_idle(self) -> None:
         """The daemon works through file events between runs, which is no part of the next one."""
@@ -80,3 +67,44 @@ class PantsRepo:
             with suppress(ProcessLookupError):
                 os.kill(daemon, signal.SIGKILL)
         time.sleep(0.5)
+
+
+def measure(root: Path, files: int, figures: Figures) -> None:
+    sites = monorepo.build(root, files, "0.6.0")
+    repo = PantsRepo(root)
+    repo.lock("0.6.0")
+    monorepo.commit(root)
+    declarations = ("no pin", repo.unpin), ("pin", lambda: repo.lock("0.6.0"))
+
+    def record(name: str, value: float) -> None:
+        figures.record(f"Pants: {name}", value)
+
+    try:
+        repo.run("--version")
+        for _ in range(STARTS):
+            repo.stop()
+            record("start, no plugin", repo.run(WITHOUT_PLUGIN, "--version"))
+            repo.unpin()
+            repo.run(WITHOUT_PLUGIN, "list", "::")
+            record("MB, no plugin", repo.memory())
+            for name, declare in declarations:
+                repo.stop()
+                declare()
+                record("start", repo.run("--version"))
+                record(f"first check, {name}", repo.run("check", "::"))
+            record("MB", repo.memory())
+            repo.stop()
+            record("check with no daemon", repo.run("--no-pantsd", "check", "::"))
+        for number in range(RUNS):
+            for name, declare in declarations:
+                declare()
+                repo.run("check", "::")
+                record(f"warm no-op, {name}", repo.run("check", "::"))
+                with (root / sites[number * 7][0]).open("a") as file:
+                    file.write("# edited\n")
+                record(f"warm check after an edit, {name}", repo.run("check", "::"))
+        for number in range(STARTS):
+            repo.lock(f"0.6.{number + 1}")
+            record("pin", repo.run("pin"))
+    finally:
+        repo.stop()

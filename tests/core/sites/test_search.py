@@ -10,7 +10,7 @@ import pytest
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.report.output import as_text, findings_text
 from pants_flashinfer.core.report.plans import plan_report
-from pants_flashinfer.core.sites import search
+from pants_flashinfer.core.sites import on_disk
 from support.projects import check, commit, git, messages, project, sync, tree, write
 
 OLD = "FLASHINFER_VERSION=0.6.1\n"
@@ -81,7 +81,7 @@ def test_a_large_binary_is_not_read(tmp_path):
 
 
 def test_text_past_the_limit_is_refused_if_it_names_the_package(tmp_path, monkeypatch):
-    monkeypatch.setattr(search, "LARGEST_FILE", 2**20)
+    monkeypatch.setattr(on_disk, "LARGEST_FILE", 2**20)
     write(tmp_path, {"named.sh": "#" * 2**21 + f"\n{OLD}", "other.sh": "#" * 2**21})
     [message] = messages(project(tmp_path, "0.6.4"))
     assert message.startswith("named.sh:1: error: files over 1 MB are not searched")

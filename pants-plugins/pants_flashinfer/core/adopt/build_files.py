@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from pants_flashinfer.core.base import globs
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Source, Text, Unreadable
 from pants_flashinfer.core.bump.build_file import dict_lines, list_lines, literal
 from pants_flashinfer.core.model.project import Project
@@ -16,7 +16,7 @@ from pants_flashinfer.core.sites.syntax.python_strings import Module
 from pants_flashinfer.core.workspace.files import Change, read
 from pants_flashinfer.core.workspace.listing import list_files, submodules
 
-_BAZEL = regex(
+_BAZEL = re.compile(
     rb"(?m)^(?:load|package|licenses|exports_files|cc_\w+|py_\w+|filegroup|genrule|alias|config_setting)\("
 )
 _NOT_PANTS = (".bazel", ".md", ".rst", ".txt", ".gn", ".sh")

@@ -58,7 +58,7 @@ def adopt(project: Project, setup: Setup, package: str, wanted: Wanted | None) -
         if pin.family.has(family.package):
             return Adoption([], [f"{pin.target} is already the pin. Nothing to change."])
     query = Query.of([Pin("", Place("BUILD"), family, "", "")])
-    scans = search(project.git, query, project.unsearched)
+    scans = search(project.tree, query, project.unsearched)
     statements = [
         Stated(path, site)
         for path, found in scans.items()

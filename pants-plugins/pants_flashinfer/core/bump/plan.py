@@ -82,12 +82,13 @@ class Plan:
         return before is not None and not states(judged.site, before)
 
 
-def plan_sync(project: Project, pins: Collection[str]) -> Plan:
-    """Make sites and checked-in files agree with the lock."""
+def plan_sync(project: Project, pins: Collection[str], may_undo: bool = False) -> Plan:
+    """Make sites and checked-in files agree with the lock. `may_undo` lowers newer sites too."""
     project.require_locks(pins)
     found = find_sites(project)
     result = judge_project(project, found, pins)
-    _refuse_to_undo(result)
+    if not may_undo:
+        _refuse_to_undo(result)
     return plan_edits(project, found, result, [])
 
 
@@ -130,11 +131,15 @@ def moved_packages(
     return [Moved(path, name, old.get(name), new.get(name)) for name in names]
 
 
-def refresh_uv_locks(plan: Plan, uv: Uv) -> None:
-    """Add to the plan each `uv.lock` that one of its edits would make stale."""
+def uv_locks_to_refresh(plan: Plan) -> list[str]:
+    """Each `uv.lock` that is made from a manifest which the plan edits."""
     project = plan.project
     candidates = {*plan.searched, *(pin.lock_path for pin in project.pins)} - set(plan.locks)
     edited = [change.path for change in plan.changes]
-    for path in locks_made_from(project.root, sorted(candidates), edited):
-        plan.add_lock([relock_project(uv, project.root, path, plan.changes)], extra="")
+    return locks_made_from(project.root, sorted(candidates), edited)
+
+
+def refresh_uv_locks(plan: Plan, uv: Uv) -> None:
+    for path in uv_locks_to_refresh(plan):
+        plan.add_lock([relock_project(uv, plan.project.root, path, plan.changes)], extra="")
         plan.unfixable = [each for each in plan.unfixable if each.place.path != path]

@@ -113,7 +113,7 @@ class Advice:
             return f"To move it, run {commands.sync()}."
         return (
             f"To finish that bump, run {commands.bump(stated(site))}. To undo it, run "
-            f"{commands.bump(locked.commit or locked.version)}."
+            f"{commands.undo(locked.commit or locked.version)}."
         )
 
     def _to_keep(self, site: Site) -> str:

@@ -12,7 +12,7 @@ from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.scan import Scan
 from pants_flashinfer.core.sites.search import search
 from pants_flashinfer.core.sites.statement import Site
-from pants_flashinfer.core.workspace.writing import is_leftover
+from pants_flashinfer.core.workspace.files import is_leftover
 
 
 class OwnedSite(NamedTuple):
@@ -54,7 +54,7 @@ def owners(pins: Sequence[Pin], path: str) -> tuple[str, ...]:
 def find_sites(project: Project, upcoming: Iterable[Locked] = ()) -> OwnedSites:
     """`upcoming` has the versions that a bump moves between, which are sought like locked ones."""
     query = Query.of_project(project, upcoming)
-    scans = search(project.git, query, (*project.unsearched, *project.checked_in_paths))
+    scans = search(project.tree, query, (*project.unsearched, *project.checked_in_paths))
     result = assign(project, scans)
     followed = {follow for scan in scans.values() for follow in scan.followed}
     places = {pin.address: pin.place for pin in project.pins}

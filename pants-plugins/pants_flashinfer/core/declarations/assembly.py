@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from pants_flashinfer.core.base.findings import Place, error
 from pants_flashinfer.core.base.versions import project_name
@@ -28,6 +28,7 @@ from pants_flashinfer.core.model.project import (
 )
 from pants_flashinfer.core.sites.constraints import located, place_of_target
 from pants_flashinfer.core.workspace.files import read
+from pants_flashinfer.core.workspace.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def assemble(declarations: Declarations, files: Mapping[str, bytes]) -> Project:
     statuses = []
     for pin in pins:
         if settings.resolves_enabled or pin.is_uv_project:
-            commands = commands_for(pin, pins, settings.command)
+            commands = commands_for(pin, pins, settings.command, settings.standalone)
             lock = lock_of(pin, files)
             statuses.append(check_lock(pin, lock, requirements, commands))
         else:
@@ -90,6 +91,7 @@ def assemble(declarations: Declarations, files: Mapping[str, bytes]) -> Project:
     return Project(
         root=settings.root,
         command=settings.command,
+        standalone=settings.standalone,
         lock_statuses=tuple(statuses),
         requirements=tuple(dict.fromkeys(requirements)),
         other_requirements=tuple(others),
@@ -138,11 +140,12 @@ def _from_files(
             yield DeclaredRequirement(text, resolve, Place(CONFIG_FILE), "override")
 
 
-def assemble_from_disk(declarations: Declarations) -> Project:
+def assemble_from_disk(declarations: Declarations, tree: Tree | None = None) -> Project:
     """For a caller that has no engine to read files through."""
+    reader = tree.read if tree else partial(read, declarations.settings.root)
     files: dict[str, bytes] = {}
     for _ in range(2):
         for path in declarations.paths_to_read(files) - files.keys():
-            if (data := read(declarations.settings.root, path)) is not None:
+            if (data := reader(path)) is not None:
                 files[path] = data
-    return assemble(declarations, files)
+    return replace(assemble(declarations, files), files=tree)

@@ -17,6 +17,8 @@ class Settings:
     root: str
     # How the user runs Pants.
     command: str = "pants"
+    # Without Pants: how they run the plugin's own command.
+    standalone: str = ""
     resolves_enabled: bool = True
     default_resolve: str = "python-default"
     # The path of each resolve's lockfile, and of its constraints file.

@@ -21,7 +21,7 @@ class UnknownExtra(PinError):
 
 
 def file_name(url: str) -> str:
-    return unquote(urlsplit(url).path).rpartition("/")[2]
+    return unquote(url.partition("#")[0].partition("?")[0]).rpartition("/")[2]
 
 
 def packages(lock: Any, extra: str = "") -> Iterator[Package]:

@@ -19,12 +19,18 @@ class Commands(NamedTuple):
     address: str = ""
     # Whether a glob could also count from the pin's own folder.
     is_in_folder: bool = False
+    # How they run the plugin's own command, if that is what they are using.
+    standalone: str = ""
 
     def sync(self) -> str:
         return self._pin()
 
+    def undo(self, locked: object) -> str:
+        return self._pin(f"--to={locked}")
+
     def bump(self, version: object, also: Iterable[str] = ()) -> str:
-        return self._pin(f"--to={version}", *(f"--also={each}" for each in also))
+        options = f"--to={version}", *(f"--also={each}" for each in also)
+        return self.through_pants(self._pin(*options, program=self.program))
 
     def keep(self, path: str, version: str = "") -> str:
         # Pants gives `@`, `[` and `+` a meaning at the start of an option's value.
@@ -33,8 +39,13 @@ class Commands(NamedTuple):
         return self._pin(f"--keep={shlex.quote(f'{glob}@{version}' if version else glob)}")
 
     def relock(self) -> str:
-        return f"`{self.relock_command}`"
+        command = f"`{self.relock_command}`"
+        return command if self.relock_command.startswith("uv ") else self.through_pants(command)
 
-    def _pin(self, *options: str) -> str:
+    def through_pants(self, command: str) -> str:
+        return f"{command} (that needs Pants)" if self.standalone else command
+
+    def _pin(self, *options: str, program: str = "") -> str:
+        program = program or self.standalone or self.program
         address = [shlex.quote(self.address)] if self.address else []
-        return f"`{' '.join([self.program, 'pin', *options, *address])}`"
+        return f"`{' '.join([program, 'pin', *options, *address])}`"

@@ -19,6 +19,7 @@ from pants_flashinfer.core.model.cuda import Cuda, cuda_suffix
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.model.lock import Lock, Package, UnreadableLock
 from pants_flashinfer.core.workspace.git import Git
+from pants_flashinfer.core.workspace.tree import Tree
 
 # The `group` of a manifest's requirements that limit a version, and install nothing.
 CONSTRAINTS = "(constraints)"
@@ -193,6 +194,8 @@ class Image:
     # The user's other build args: those that may be written to a file, and the names of the rest.
     literal_args: tuple[tuple[str, str], ...] = ()
     hidden_args: tuple[str, ...] = ()
+    # Whether only its pins, CUDA version and GPUs are known, as they are without Pants.
+    is_partial: bool = False
 
 
 @dataclass(frozen=True)
@@ -220,10 +223,17 @@ class Project:
     unsearched: tuple[str, ...] = ()
     # The user's environment variables, where they are not this process's own.
     environment: Mapping[str, str] | None = field(default=None, repr=False)
+    # Without Pants: how the user runs the plugin's own command, and the files that it judges.
+    standalone: str = ""
+    files: Tree | None = field(default=None, repr=False)
+
+    @property
+    def tree(self) -> Tree:
+        return self.files or Tree(Git(self.root, self.environment))
 
     @property
     def git(self) -> Git:
-        return Git(self.root, self.environment)
+        return self.tree.git
 
     @property
     def pins(self) -> tuple[Pin, ...]:
@@ -246,7 +256,7 @@ class Project:
         return next(s.lock for s in self.lock_statuses if s.pin.address == pin.address)
 
     def commands(self, pin: Pin) -> Commands:
-        return commands_for(pin, self.pins, self.command)
+        return commands_for(pin, self.pins, self.command, self.standalone)
 
     def require_locks(self, pins: Collection[str]) -> None:
         """Raise if one of these pins has no lock that can be trusted."""
@@ -283,11 +293,13 @@ def plain_address(address: str) -> str:
     return target if ":" in target else f"{target}:{posixpath.basename(target)}"
 
 
-def commands_for(pin: Pin, all_pins: Collection[Pin], program: str) -> Commands:
+def commands_for(
+    pin: Pin, all_pins: Collection[Pin], program: str, standalone: str = ""
+) -> Commands:
     targets = {each.target for each in all_pins if not each.is_temporary}
     address = pin.target if len(targets) > 1 else ""
     relock = [program, "generate-lockfiles", f"--resolve={pin.resolve}"]
     if pin.is_uv_project:
         folder = posixpath.dirname(pin.lock_path)
         relock = ["uv", "lock", *(["--project", shlex.quote(folder)] if folder else [])]
-    return Commands(program, " ".join(relock), address, is_in_folder=bool(pin.directory))
+    return Commands(program, " ".join(relock), address, bool(pin.directory), standalone)

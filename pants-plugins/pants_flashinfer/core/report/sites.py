@@ -20,6 +20,9 @@ def what_was_checked(
 ) -> list[str]:
     """One line for each pin, for a run with no errors. A drifted site counts as rewritten."""
     lines = []
+    compared = [
+        e for e in project.outputs if e.checked_in and not any(i.is_partial for i in e.images)
+    ]
     for address, locked in project.locked.items():
         if address not in pins or locked.pin.is_temporary:
             continue
@@ -30,9 +33,9 @@ def what_was_checked(
             if each.state in (State.AGREES, State.DRIFTED) and each.site.kind is not Kind.FOREIGN
         }
         parts = [count(len(agreed), "site")]
-        if files := sum(each.checked_in and address in each.pins for each in project.outputs):
+        if files := sum(address in each.pins for each in compared):
             parts.append(count(files, "checked-in file"))
-        if images := sum(address in image.pins for image in project.images):
+        if images := sum(address in each.pins and not each.is_partial for each in project.images):
             parts.append(f"the build args of {count(images, 'image')}")
         members = ", ".join(dict.fromkeys(f"{m.name} {m}" for m in locked.members))
         line = f"{address} locks {members}. In agreement: {', '.join(parts)}."

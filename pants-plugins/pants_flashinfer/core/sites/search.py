@@ -1,4 +1,4 @@
-"""Scans a whole repository, and in a daemon reads again only the files that changed."""
+"""Scans a whole repository, and reads again only the files that changed."""
 
 from __future__ import annotations
 
@@ -6,126 +6,133 @@ import os
 import shlex
 import stat
 import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
-from typing import BinaryIO
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
 
-from pants_flashinfer.core.base.findings import Place, error
+from pants_flashinfer.core.base.forks import spread
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import file_formats, reasons
-from pants_flashinfer.core.sites.meaning.liveness import why_not_live
+from pants_flashinfer.core.sites.on_disk import scan_content, scan_on_disk
 from pants_flashinfer.core.sites.query import Query
-from pants_flashinfer.core.sites.scan import Scan, is_binary, scan
+from pants_flashinfer.core.sites.scan import Scan, scan
 from pants_flashinfer.core.workspace.files import real_path
 from pants_flashinfer.core.workspace.git import Git
-from pants_flashinfer.core.workspace.listing import is_outside, left_out_of_checkout, list_files
-from pants_flashinfer.core.workspace.writing import is_leftover
+from pants_flashinfer.core.workspace.listing import left_out_of_checkout
+from pants_flashinfer.core.workspace.signatures import Signature, lasting, signature
+from pants_flashinfer.core.workspace.tree import Tree
 
-LARGEST_FILE = 16 * 2**20
-_FIRST_READ = 8192
-# A file this fresh could change again without its timestamps changing.
-_SETTLE_NS = 50_000_000
-_COARSE_SETTLE_NS = 2_000_000_000
+_WORTH_A_FORK = 200
 
-_Signature = tuple[int, int, int, int]
+# A file's signature when it was read, and what was found then.
+Known = dict[str, tuple[Signature, "Scan | None"]]
 
 
-def search(git: Git, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
+def search(tree: Tree, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
     """The scan of each file that has anything to do with a pin."""
-    return _searcher(git.root, query.without_versions()).search(git, query, unsearched)
+    return searcher(tree.root, query.without_versions()).search(tree, query, unsearched)
 
 
-@lru_cache(maxsize=2)
-def _searcher(root: str, query: Query) -> _Searcher:
-    return _Searcher(root, query)
+class _Looked(NamedTuple):
+    changed: Known
+    links: dict[str, Signature]
+    absent: list[str]
 
 
-class _Searcher:
+class Searcher:
+    """A daemon keeps it between runs, and the command stores `query` and `known`."""
+
     def __init__(self, root: str, query: Query) -> None:
         self._root = root
-        self._query = query
-        self._known: dict[str, tuple[_Signature, Scan | None]] = {}
-        self._paths: list[str] = []
         self._lock = threading.Lock()
+        self.query = query
+        self.known: Known = {}
+        # What the last search listed, and which of those were links or not on the disk.
+        self.paths: list[str] = []
+        self.links: dict[str, Signature] = {}
+        self.absent: list[str] = []
 
-    def search(self, git: Git, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
-        with self._lock, ThreadPoolExecutor(1) as pool:
+    def search(self, tree: Tree, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
+        with self._lock:
             self._switch_to(query)
             folder = os.open(self._root, os.O_RDONLY)
             try:
-                # The listing seldom changes, so the last one is searched while git makes the next.
-                listing = pool.submit(list_files, git, unsearched)
-                scans, absent = self._search(self._paths, folder)
-                if listing.result() != self._paths:
-                    self._paths = listing.result()
-                    scans, absent = self._search(self._paths, folder)
+                self._refresh(tree, unsearched, folder)
+                scans = self._scans(tree, folder)
             finally:
                 os.close(folder)
-            return {**scans, **self._scan_absent(git, absent)} if absent else scans
+            absent = [path for path in self.absent if path not in tree.staged]
+            return {**scans, **self._scan_absent(tree.git, absent)} if absent else scans
 
     def _switch_to(self, query: Query) -> None:
         """Forget the scans that depended on something that is different in `query`."""
-        if query != self._query:
-            self._known = {
-                path: (signature, found)
-                for path, (signature, found) in self._known.items()
-                if found is None or query.versions_part(path) == self._query.versions_part(path)
+        if query != self.query:
+            self.known = {
+                path: (stamp, found)
+                for path, (stamp, found) in self.known.items()
+                if found is None or query.versions_part(path) == self.query.versions_part(path)
             }
-            self._query = query
+            self.query = query
 
-    def _search(self, paths: list[str], folder: int) -> tuple[dict[str, Scan], list[str]]:
-        """The scans, and the paths that are not on the disk."""
-        scans, links, absent, known, lstat = {}, [], [], self._known, os.lstat
-        now = time.time_ns()
+    def _refresh(self, tree: Tree, unsearched: tuple[str, ...], folder: int) -> None:
+        if self.paths and not tree.may_fork:
+            from concurrent.futures import ThreadPoolExecutor  # Only a daemon needs it.
+
+            # The listing seldom changes, so the last one is searched while git makes the next.
+            with ThreadPoolExecutor(1) as pool:
+                listing = pool.submit(tree.paths, unsearched)
+                self._note([self._look(folder, self.paths)])
+            if listing.result() == self.paths:
+                return
+        self.paths = tree.paths(unsearched)
+        if tree.may_fork and len(self.paths) > _WORTH_A_FORK:
+            # A worker that keeps to Python, or to the rest, loads fewer readers.
+            ordered = sorted(self.paths, key=lambda path: path.endswith(".py"))
+            self._note(spread(partial(self._look, folder), ordered))
+        else:
+            self._note([self._look(folder, self.paths)])
+        if len(self.known) > len(self.paths):
+            self.known = {path: self.known[path] for path in self.paths if path in self.known}
+
+    def _look(self, folder: int, paths: Sequence[str]) -> _Looked:
+        looked, known, lstat = _Looked({}, {}, []), self.known, os.lstat
         for path in paths:
             try:
                 info = lstat(path, dir_fd=folder)
             except OSError:
-                absent.append(path)
+                looked.absent.append(path)
                 continue
-            signature = info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino
             entry = known.get(path)
-            if entry is None or entry[0] != signature:
-                if not stat.S_ISREG(info.st_mode):
-                    if stat.S_ISLNK(info.st_mode):
-                        links.append(path)
-                    continue
-                entry = signature, self._scan(path, info.st_size, folder)
-                whole_seconds = info.st_ctime_ns % 10**9 == 0
-                if now - info.st_ctime_ns > (_COARSE_SETTLE_NS if whole_seconds else _SETTLE_NS):
-                    known[path] = entry
-            if entry[1] is not None:
-                scans[path] = entry[1]
-        listed = set(paths) if links else set()
-        for path in links:
+            if entry is not None and entry[0] == signature(info):
+                continue
+            if stat.S_ISLNK(info.st_mode):
+                looked.links[path] = lasting(info)
+                continue
+            stamp, is_file = lasting(info), stat.S_ISREG(info.st_mode)
+            found = scan_on_disk(path, info.st_size, folder, self.query) if is_file else None
+            looked.changed[path] = stamp, found
+        return looked
+
+    def _note(self, results: Sequence[_Looked]) -> None:
+        self.links = {path: stamp for each in results for path, stamp in each.links.items()}
+        self.absent = [path for each in results for path in each.absent]
+        for each in results:
+            self.known.update(each.changed)
+        for path in *self.links, *self.absent:
+            self.known.pop(path, None)
+
+    def _scans(self, tree: Tree, folder: int) -> dict[str, Scan]:
+        listed = set(self.paths)
+        scans = {path: found for path, (_, found) in self.known.items() if found and path in listed}
+        for path in listed.intersection(tree.staged).difference(self.links):
+            scans[path] = scan_content(path, tree.staged[path], self.query) or Scan()
+        for path in self.links:
+            tree.depend_on(path)
             if found := self._scan_link(path, listed, folder):
                 # The link's name says what the file is, and the file's own name does not.
                 scans.pop(real_path(self._root, path) or "", None)
                 scans[path] = found
-        return scans, absent
-
-    def _scan(self, path: str, size: int, folder: int) -> Scan | None:
-        if is_leftover(path):
-            message = "an interrupted `pin` left files here. Run that command again."
-            return self._problem(os.path.dirname(path) or path, message)
-        try:
-            # Most files take one read, and a file object would cost as much again.
-            descriptor = os.open(path, os.O_RDONLY, dir_fd=folder)
-            try:
-                data = os.read(descriptor, _FIRST_READ)
-                if size > len(data) and not is_binary(data):
-                    with open(descriptor, "rb", closefd=False) as file:
-                        if size > LARGEST_FILE:
-                            return self._too_large(path, data, file)
-                        data += file.read()
-            finally:
-                os.close(descriptor)
-        except OSError as e:
-            cause = f"this file cannot be read ({e.strerror}). Repair that, or add it to `exclude`."
-            return self._problem(path, cause) if not why_not_live(path) else None
-        found = scan(path, data, self._query)
-        return found.held(reasons.OUTSIDE) if found and is_outside(path) else found
+        return scans
 
     def _scan_link(self, path: str, listed: set[str], folder: int) -> Scan | None:
         target = real_path(self._root, path)
@@ -134,7 +141,7 @@ class _Searcher:
             return None
         if target in listed and (_has_reader(target or "") or not _has_reader(path)):
             return None  # It is scanned under its own name.
-        found = self._scan(path, os.path.getsize(absolute), folder)
+        found = scan_on_disk(path, os.path.getsize(absolute), folder, self.query)
         return found.held(reasons.LINKED_OUTSIDE) if found and target is None else found
 
     def _scan_absent(self, git: Git, paths: list[str]) -> dict[str, Scan]:
@@ -142,7 +149,7 @@ class _Searcher:
         sparse = sorted(left_out_of_checkout(git).intersection(paths))
         if not sparse:
             return {}
-        needles = [f"-e{needle.decode()}" for needle in self._query.needles]
+        needles = [f"-e{needle.decode()}" for needle in self.query.needles]
         named = set(
             git.paths(
                 "grep",
@@ -156,7 +163,7 @@ class _Searcher:
                 allowed=1,
             )
         )
-        query = self._query
+        query = self.query
         wanted = [
             p for p in sparse if p in named or query.could_match(p, b"") or query.follows_in(p)
         ]
@@ -166,20 +173,8 @@ class _Searcher:
                 scans[path] = found.held(reasons.SPARSE.about(shlex.quote(os.path.dirname(path))))
         return scans
 
-    def _too_large(self, path: str, data: bytes, file: BinaryIO) -> Scan | None:
-        while data and not why_not_live(path):
-            if self._query.could_match("", data):
-                limit = f"{LARGEST_FILE // 2**20} MB"
-                return self._problem(
-                    path, f"files over {limit} are not searched. Add it to `exclude`."
-                )
-            more = file.read(2**20)
-            data = more and data[-100:] + more
-        return None
 
-    def _problem(self, path: str, message: str) -> Scan:
-        finding = error(Place(path), message)
-        return Scan(problems=tuple((family.package, finding) for family in self._query.families))
+searcher = lru_cache(maxsize=2)(Searcher)
 
 
 def _has_reader(path: str) -> bool:

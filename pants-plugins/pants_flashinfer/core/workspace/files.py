@@ -8,6 +8,17 @@ from functools import cache
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.lazy import regex
+
+# Where files are staged before they are written. It is a dot-folder, which Pants's file watcher
+# ignores: each event that it sees costs the daemon time.
+STAGE = ".pants-pin"
+_LEFTOVER = regex(rf"(?:^|/)\{STAGE}-\w+-\d+-(?:new|was)$")
+
+
+def is_leftover(path: str) -> bool:
+    """Whether a write that was interrupted left this file."""
+    return STAGE in path and bool(_LEFTOVER.search(path))
 
 
 class Change(NamedTuple):

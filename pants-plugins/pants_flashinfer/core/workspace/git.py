@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import shutil
-import subprocess
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import PinError
 
@@ -19,19 +17,26 @@ class NoRepository(PinError):
     """The folder is in no checkout."""
 
 
-@dataclass(frozen=True)
-class Git:
+class Git(NamedTuple):
     root: str
     # The user's. A daemon's own is that of whoever started it.
     environment: Mapping[str, str] | None = None
+    # Where a commit that is being made has an index of its own.
+    index_file: str = ""
 
     def run(self, *arguments: str, stdin: bytes = b"", allowed: int = 0) -> bytes:
         """What git prints. Any exit code but 0 and `allowed` raises, with git's own remedy."""
+        # A check that remembers its answer runs git in a child, and is spared loading these.
+        import shutil
+        import subprocess
+
         environment = os.environ if self.environment is None else self.environment
         executable = shutil.which("git", path=environment.get("PATH", os.defpath))
         if executable is None:
             raise PinError("`git` is not on the PATH. Install it: it lists the files to search.")
         inherited = {k: v for k, v in environment.items() if k not in _HOOK_VARIABLES}
+        if self.index_file:
+            inherited["GIT_INDEX_FILE"] = self.index_file
         result = subprocess.run(
             [executable, "-C", self.root, *arguments],
             input=stdin,

@@ -5,8 +5,6 @@ from __future__ import annotations
 import errno
 import fcntl
 import os
-import re
-import secrets
 import shutil
 import stat
 from collections.abc import Iterable, Sequence
@@ -14,16 +12,7 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.base.lazy import regex
-from pants_flashinfer.core.workspace.files import Change, read, real_paths
-
-# A dot-folder, which Pants's file watcher ignores: each event that it sees costs the daemon time.
-_STAGE = ".pants-pin"
-_LEFTOVER = regex(rf"(?:^|/){re.escape(_STAGE)}-\w+-\d+-(?:new|was)$")
-
-
-def is_leftover(path: str) -> bool:
-    return _STAGE in path and bool(_LEFTOVER.search(path))
+from pants_flashinfer.core.workspace.files import STAGE, Change, read, real_paths
 
 
 class _Staged(NamedTuple):
@@ -47,7 +36,7 @@ class _Staged(NamedTuple):
 
 def write_all(root: str, changes: Sequence[Change], leftovers: Iterable[str] = ()) -> None:
     """Stage every file, then rename each into place, in order."""
-    path = _STAGE
+    path = STAGE
     try:
         with ExitStack() as cleanup, ExitStack() as undo:
             folder = os.open(root, os.O_RDONLY)
@@ -55,16 +44,16 @@ def write_all(root: str, changes: Sequence[Change], leftovers: Iterable[str] = (
             with suppress(OSError):  # Not every network file system can lock a folder.
                 fcntl.flock(folder, fcntl.LOCK_EX)
             targets = _targets(root, changes)
-            stage = os.path.join(root, _STAGE)
+            stage = os.path.join(root, STAGE)
             shutil.rmtree(stage, ignore_errors=True)
             os.mkdir(stage)
             cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
             for leftover in leftovers:
                 _remove(os.path.join(root, leftover))
-            staged, run = [], secrets.token_hex(4)
+            staged, run = [], os.urandom(4).hex()
             for number, (target, change) in enumerate(targets.items()):
                 path = change.path
-                staged.append(_stage(change, target, stage, f"{_STAGE}-{run}-{number}", cleanup))
+                staged.append(_stage(change, target, stage, f"{STAGE}-{run}-{number}", cleanup))
             for each in staged:
                 path = each.change.path
                 each.commit()

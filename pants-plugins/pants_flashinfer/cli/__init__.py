@@ -1,0 +1,1 @@
+"""The `pants-flashinfer` command: the same judge and writer, where there is no Pants."""

@@ -1,0 +1,5 @@
+"""`python -m pants_flashinfer.cli`."""
+
+from pants_flashinfer.cli.main import main
+
+main()

@@ -1,0 +1,180 @@
+"""Finds the BUILD files, and the calls in them that declare something about a pin."""
+
+from __future__ import annotations
+
+import ast
+import posixpath
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from fnmatch import filter as with_name
+from typing import Any, NamedTuple
+
+from pants_flashinfer.cli.config import schema
+from pants_flashinfer.cli.config.options import Options
+from pants_flashinfer.cli.config.values import Unknown, assign, value_of
+from pants_flashinfer.core.base.findings import PinError, Place
+from pants_flashinfer.core.sites.syntax.python_strings import last_name
+from pants_flashinfer.core.workspace.listing import is_outside, matching
+from pants_flashinfer.core.workspace.tree import Tree
+
+_DEFAULTS = "__defaults__"
+# The fields of each target type that `__defaults__` has set. `Unknown` stands for any value.
+_Defaults = dict[str, dict[str, Any]]
+
+
+class Call(NamedTuple):
+    """One that declares a target."""
+
+    alias: str
+    place: Place
+    fields: Mapping[str, Any]
+    # What only Pants can compute, such as "the macro `fi`". Then `fields` may lack any field.
+    unknown: str = ""
+
+
+def calls(tree: Tree, options: Options, paths: Sequence[str]) -> Iterator[Call]:
+    """`paths` are those of all files."""
+    shared = _Prelude(tree, options, paths)
+    words = [each.encode() for each in (*shared.declares, _DEFAULTS)]
+    build_files = _build_files(paths, options)
+    relevant = [p for p in build_files if any(map((tree.read(p) or b"").__contains__, words))]
+    # Pants must read the BUILD files of the build root itself, or there is nothing to check.
+    ignored = matching(tree.git, options.ignored, [path for path in relevant if "/" in path])
+    defaults: dict[str, _Defaults] = {}
+    for path in sorted(set(relevant) - ignored, key=lambda each: (each.count("/"), each)):
+        folder = posixpath.dirname(path)
+        above = max(
+            (f for f in defaults if not f or f"{folder}/".startswith(f"{f}/")), key=len, default=""
+        )
+        own = defaults.setdefault(folder, dict(defaults.get(above, {})))
+        yield from _read(path, _parse(tree, path), shared, own)
+
+
+def _build_files(paths: Sequence[str], options: Options) -> list[str]:
+    names = {path.rpartition("/")[2] for path in paths}
+    own = {name for pattern in options.build_patterns for name in with_name(names, pattern)}
+    return [path for path in paths if path.rpartition("/")[2] in own and not is_outside(path)]
+
+
+def _parse(tree: Tree, path: str) -> list[ast.stmt]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(tree.read(path) or b"").body
+    except SyntaxError as e:
+        raise PinError(f"{path}:{e.lineno or 1}: this is not valid Python ({e.msg}).") from e
+    except (ValueError, RecursionError, MemoryError) as e:
+        raise PinError(f"{path} is not valid Python.") from e
+
+
+class _Prelude:
+    """The constants and macros that every BUILD file can use."""
+
+    def __init__(self, tree: Tree, options: Options, paths: Sequence[str]) -> None:
+        self.variables: dict[str, Any] = {}
+        # The types of target that a call of each name may declare.
+        self.declares = {alias: {alias} for alias in schema.FIELDS}
+        found = {
+            p
+            for g in options.preludes
+            for p in with_name(paths, posixpath.normpath(g).replace("**/", "*"))
+        }
+        statements = [each for path in sorted(found) for each in _parse(tree, path)]
+        for statement in statements:
+            assign(statement, self.variables)
+        uses = {name: _names_in(each) for each in statements for name in _defined_by(each)}
+        for name in uses:
+            reached = [name]
+            for each in reached:
+                reached += uses.get(each, set()) - set(reached)
+            if aliases := schema.FIELDS.keys() & reached:
+                self.declares[name] = aliases
+
+
+def _names_in(statement: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+
+
+def _defined_by(statement: ast.stmt) -> list[str]:
+    if isinstance(statement, ast.FunctionDef):
+        return [statement.name]
+    return list(map(last_name, statement.targets)) if isinstance(statement, ast.Assign) else []
+
+
+def _read(
+    path: str, statements: Sequence[ast.stmt], prelude: _Prelude, defaults: _Defaults
+) -> Iterator[Call]:
+    variables, found = dict(prelude.variables), []
+    for statement in statements:
+        place = Place(path, statement.lineno)
+        call = statement.value if isinstance(statement, ast.Expr) else None
+        name = last_name(call.func) if isinstance(call, ast.Call) else ""
+        if isinstance(call, ast.Call) and name == _DEFAULTS:
+            _set_defaults(call, variables, defaults)
+        elif isinstance(call, ast.Call) and name in schema.FIELDS:
+            found.append(Call(name, place, _fields(call, name, variables)))
+        else:
+            for used in sorted(_names_in(statement) & prelude.declares.keys()):
+                how = (
+                    f"the code around `{used}`" if used in schema.FIELDS else f"the macro `{used}`"
+                )
+                yield from (Call(each, place, {}, how) for each in sorted(prelude.declares[used]))
+        assign(statement, variables)
+    for each in found:
+        generated = (
+            defaults.get("python_requirement", {}) if each.alias in schema.REQUIREMENTS else {}
+        )
+        fields = {**generated, **defaults.get(each.alias, {}), **each.fields}
+        read = {n: v for n, v in fields.items() if n == "name" or n in schema.FIELDS[each.alias]}
+        unknown = [f"the value of `{name}`" for name, value in read.items() if value is Unknown]
+        known = {name: value for name, value in read.items() if value is not Unknown}
+        _refuse_misspelled_fields(each)
+        yield each._replace(fields=known, unknown=unknown[0] if unknown else "")
+
+
+def _fields(call: ast.Call, alias: str, variables: Mapping[str, Any]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for keyword in call.keywords:
+        value: Any = Unknown
+        with suppress(Unknown, RecursionError):
+            value = value_of(keyword.value, variables)
+        if keyword.arg:
+            fields[keyword.arg] = value
+        else:
+            unknown = dict.fromkeys(schema.FIELDS.get(alias, ["resolve"]), Unknown)
+            fields = {**(value if isinstance(value, dict) else unknown), **fields}
+    return fields
+
+
+def _refuse_misspelled_fields(call: Call) -> None:
+    known = [*schema.COMMON_FIELDS, *schema.FIELDS[call.alias]]
+    for name in call.fields if call.alias in {**schema.PINS, **schema.OUTPUTS} else ():
+        if name not in known:
+            choices = ", ".join(known)
+            raise PinError(f"{call.place}: `{call.alias}` has no field `{name}`, only {choices}.")
+
+
+def _set_defaults(call: ast.Call, variables: Mapping[str, Any], defaults: _Defaults) -> None:
+    def fields_of(node: ast.expr) -> dict[str, Any]:
+        if isinstance(node, ast.Call) and last_name(node.func) == "dict" and not node.args:
+            return _fields(node, "", variables)
+        with suppress(Unknown, TypeError, ValueError):
+            return dict(value_of(node, variables))
+        return {"resolve": Unknown}
+
+    given: _Defaults = {}
+    keywords = {keyword.arg: keyword.value for keyword in call.keywords}
+    if "all" in keywords:
+        given = {alias: fields_of(keywords["all"]) for alias in schema.FIELDS}
+    for table in call.args:
+        if not isinstance(table, ast.Dict) or None in table.keys:
+            given = {alias: {"resolve": Unknown} for alias in schema.FIELDS}
+            break
+        for key, fields in zip(filter(None, table.keys), table.values):
+            for node in ast.walk(key):
+                alias = str(node.value) if isinstance(node, ast.Constant) else last_name(node)
+                given[alias] = {**given.get(alias, {}), **fields_of(fields)}
+    extends = getattr(keywords.get("extend"), "value", False) is True
+    for alias, own in given.items():
+        defaults[alias] = {**defaults.get(alias, {}), **own} if extends else own

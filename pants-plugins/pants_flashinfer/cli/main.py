@@ -1,0 +1,41 @@
+"""The entry point. Little is imported here, because loading the rest takes longer than a check."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+_INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    # The process is short, and makes next to no cycles.
+    gc.disable()
+    try:
+        stdout, stderr, code = _run()
+    except KeyboardInterrupt:
+        stdout, stderr, code = "", "", _INTERRUPTED
+    for text, stream in (stdout, sys.stdout), (stderr, sys.stderr):
+        with suppress(BrokenPipeError):
+            stream.buffer.write(
+                f"{text}\n".encode(stream.encoding, "backslashreplace") if text else b""
+            )
+            stream.flush()
+    # Freeing every object would add a tenth to the time.
+    os._exit(code)
+
+
+def _run() -> tuple[str, str, int]:
+    from pants_flashinfer.cli.last_pass import repeat_last_pass
+
+    if repeated := repeat_last_pass():
+        return repeated
+    from pants_flashinfer.cli.arguments import parse
+
+    options = parse(sys.argv[1:])
+    from pants_flashinfer.cli.commands import run
+
+    return run(options)

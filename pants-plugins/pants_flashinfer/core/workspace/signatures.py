@@ -1,0 +1,35 @@
+"""Tells that a file has not changed, without reading it."""
+
+from __future__ import annotations
+
+import os
+import time
+
+# A file this fresh could change again without its timestamps changing.
+_SETTLE_NS = 50_000_000
+_COARSE_SETTLE_NS = 2_000_000_000
+
+Signature = tuple[int, ...]
+ABSENT: Signature = ()
+# No file ever has this one.
+UNSETTLED: Signature = (0,)
+
+
+def signature(info: os.stat_result) -> Signature:
+    """No program can set the ctime back, so an edit that keeps the size and the mtime shows."""
+    return info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino
+
+
+def lasting(info: os.stat_result) -> Signature:
+    """The signature to remember. Take it before the file is read."""
+    is_coarse = info.st_ctime_ns % 10**9 == 0
+    age = time.time_ns() - info.st_ctime_ns
+    return signature(info) if age > (_COARSE_SETTLE_NS if is_coarse else _SETTLE_NS) else UNSETTLED
+
+
+def of_target(path: str) -> Signature:
+    """The same, for the file that a path leads to."""
+    try:
+        return lasting(os.stat(path))
+    except OSError:
+        return ABSENT
