@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
@@ -32,6 +32,11 @@ def once_per_file(function: _Function) -> _Function:
     remembering = lru_cache(maxsize=_MOST_RESULTS)(function)
     _forgetters.append(remembering.cache_clear)
     return cast(_Function, remembering)
+
+
+@once_per_file
+def all_matches(pattern: re.Pattern[str], text: str) -> Sequence[re.Match[str]]:
+    return list(pattern.finditer(text))
 
 
 def forget_file() -> None:

@@ -94,6 +94,12 @@ def find_conflict(text: str) -> re.Match[str] | None:
     return _CONFLICT.search(text) if "<<<<<<< " in text else None
 
 
+def positions_of(word: str, text: str) -> Iterator[int]:
+    position = -1
+    while word and (position := text.find(word, position + 1)) >= 0:
+        yield position
+
+
 def blank(text: str) -> str:
     return text.translate(_NOT_NEWLINE)
 

@@ -24,6 +24,7 @@ VERSION = (
 WHOLE_VERSION = rf"(?<!\d)(?<!\d\.){VERSION}(?!\.?\d)"
 NIGHTLY_TAG = r"nightly-v(\d+(?:\.\d+)+)-(\d{8})"
 COMMIT = r"[0-9a-f]{7,40}"
+SHORT_COMMIT = 7
 
 _REQUIREMENT = regex(
     r"\s*(?P<name>[A-Za-z0-9][\w.-]*)(?:\s*\[(?P<extras>[^\]]*)\])?(?P<clause>[^;]*);?(?P<marker>.*)"
@@ -60,6 +61,7 @@ def public(version: Version) -> Version:
     return Version(version.public)
 
 
+@lru_cache(maxsize=4096)
 def is_commit(text: str) -> bool:
     """Seven to forty hex digits are one, though `1234b12` is a valid version too. A date is not."""
     return bool(re.fullmatch(COMMIT, text)) and not _DATE.fullmatch(text)

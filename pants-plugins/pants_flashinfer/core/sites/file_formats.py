@@ -40,7 +40,7 @@ class Format(NamedTuple):
     may_state: Callable[[str, Names], bool] | None = None
 
 
-PYTHON = Format(python.read, comments.HASH, may_state=python.may_state)
+PYTHON = Format(python.read, comments.HASH, may_state=leads.has_any)
 UNKNOWN = Format(unknown.read, comments.ANY, may_state=leads.has_any)
 _C_LIKE = Format(unknown.read, comments.SLASHES, may_state=leads.has_any)
 _SHELL = Format(read_script, comments.HASH)

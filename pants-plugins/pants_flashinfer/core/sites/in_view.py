@@ -14,6 +14,7 @@ from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import (
     NIGHTLY_TAG,
+    SHORT_COMMIT,
     WHOLE_VERSION,
     is_commit,
     parse_version,
@@ -29,7 +30,6 @@ _VERSION = regex(WHOLE_VERSION)
 _NIGHTLY = regex(NIGHTLY_TAG)
 _LINES_AROUND = 3
 _CHARACTERS_AROUND = 300
-_SHORT_COMMIT = 7
 
 
 class Spans:
@@ -148,7 +148,7 @@ class Lookout:
 
 @once_per_file
 def _dotted(text: str) -> Mapping[int, Text]:
-    return _starting_at(text, leads.dotted_numbers(text))
+    return _starting_at(text, leads.numbers(text).dotted)
 
 
 def _starting_at(text: str, starts: Iterable[int]) -> dict[int, Text]:
@@ -172,7 +172,7 @@ def _around(whole: str, text: Text, lines: int) -> tuple[int, int]:
 def _other_spelling(text: str) -> tuple[str, str] | None:
     """How a commit at any length starts, or `0_6_4`, and a pattern for the whole of it."""
     if is_commit(text):
-        return text[:_SHORT_COMMIT], rf"{text[:_SHORT_COMMIT]}[0-9a-f]{{0,33}}\b"
+        return text[:SHORT_COMMIT], rf"{text[:SHORT_COMMIT]}[0-9a-f]{{0,33}}\b"
     version = parse_version(text)
     if version and len(version.release) > 2:
         underscored = "_".join(map(str, version.release))

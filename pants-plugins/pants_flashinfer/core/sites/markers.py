@@ -12,7 +12,7 @@ NEEDLE = "pin:"
 IGNORE, FOLLOW = "ignore", "follow"
 
 _ADDRESS = r"//[\w./:-]*\w|[\w./-]{0,200}:[\w.-]*\w"
-_MARKER = regex(rf"(?<![\w-])pin:[ \t]{{0,9}}(?P<what>{IGNORE}|{FOLLOW}|{_ADDRESS})(?![\w/-])")
+_MARKER = regex(rf"pin:(?<![\w-]pin:)[ \t]{{0,9}}(?P<what>{IGNORE}|{FOLLOW}|{_ADDRESS})(?![\w/-])")
 _OPENER = r"(?:^|\s)(?:#+|//+|/\*+|<!--|\{#|;+|\.\. |-- |%+)"
 _ANY_OPENER = regex(_OPENER)
 # A comment may be opened again, as in `# pin: ignore`.
@@ -37,7 +37,7 @@ class Marker(NamedTuple):
 def markers(source: Source) -> Iterator[Marker]:
     text = source.text
     covered_to = 0
-    for marker in _MARKER.finditer(text) if NEEDLE in text else ():
+    for marker in _MARKER.finditer(text):
         line = source.line(marker.start())
         line_start = source.line_start(line)
         lead_start = max(line_start, marker.start() - _LONGEST_COMMENT)

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from pants_flashinfer.core.base.globs import matches
-from pants_flashinfer.core.base.versions import project_name
+from pants_flashinfer.core.base.versions import SHORT_COMMIT, is_commit, parse_version, project_name
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.sites import markers
 from pants_flashinfer.core.sites.meaning.names import Names, names_of
@@ -150,6 +150,25 @@ class Query(_Fields):
         ]
         return [*self.versions_of(package), *kept]
 
+    @cached_property
+    def telltales(self) -> list[tuple[str, str]]:
+        """Each package with a text that is in view in any file which names it."""
+        found = [(f.package, f.check_off_variable) for f in self.families if f.check_off_variable]
+        return found + [(p, text[:SHORT_COMMIT]) for p, text in self._sought if is_commit(text)]
+
+    @cached_property
+    def series(self) -> dict[str, set[str]]:
+        """The packages that a version is sought of, by how it starts: `0.6` for 0.6.4."""
+        found: dict[str, set[str]] = {}
+        for package, text in self._sought:
+            if version := parse_version(text):
+                found.setdefault(f"{version.major}.{version.minor}", set()).add(package)
+        return found
+
+    @property
+    def _sought(self) -> list[tuple[str, str]]:
+        return [*self.versions, *((self.packages[each.pin], each.version) for each in self.kept)]
+
     def could_match(self, path: str, data: bytes) -> bool:
-        haystacks = data.lower(), path.lower().encode(errors="replace")
-        return any(any(map(each.__contains__, self.needles)) for each in haystacks)
+        needles, name = self.needles, path.lower().encode(errors="replace")
+        return any(map(data.lower().__contains__, needles)) or any(map(name.__contains__, needles))

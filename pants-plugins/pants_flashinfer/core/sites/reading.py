@@ -50,6 +50,8 @@ class Reading:
     def is_worth_reading(self) -> bool:
         """Most code and documents that name the package only use it, and parsing is slow."""
         text, names, may_state = self._text.value, self._names, self._format.may_state
+        if liveness.why_not_live(self._path):
+            return False
         if may_state is None or file_formats.read_version_file(self._path, self._text, names):
             return True
         if may_state(text, names) or any(self._turned_off_checks()):
@@ -78,6 +80,9 @@ class Reading:
         self, sites: Iterable[Statement], stated: Collection[str], is_full: bool
     ) -> list[Statement]:
         """As `Lookout.statements`: the versions that are not in `sites`, which state `stated`."""
+        inert = self._inert.at(0)
+        if inert and inert.text == self._text and not is_full:
+            return []
         taken = Spans(each for each in sites if each.kind not in WARNING_KINDS)
         found = self._lookout.statements(stated, taken, self._inert, is_full)
         return [self._in_this_file(self._with_cause(each)) for each in found]

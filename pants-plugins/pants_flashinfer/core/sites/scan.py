@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import Finding, Place, error
 from pants_flashinfer.core.base.lazy import forget_file
-from pants_flashinfer.core.base.source import Source, find_conflict
+from pants_flashinfer.core.base.source import Source, Text, find_conflict
 from pants_flashinfer.core.sites import patterns, reasons
+from pants_flashinfer.core.sites.file_formats import format_of
 from pants_flashinfer.core.sites.markers import IGNORE, Marker, markers
-from pants_flashinfer.core.sites.meaning import liveness
+from pants_flashinfer.core.sites.meaning import leads, liveness
+from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.overrides import Claim, Claims
 from pants_flashinfer.core.sites.query import Constraint, Follow, Query
 from pants_flashinfer.core.sites.reading import Reading
@@ -21,6 +23,8 @@ from pants_flashinfer.core.sites.statement import SITE_KINDS, Kind, Site
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # As far as git looks.
 _BINARY_SAMPLE = 8000
+# Its name alone may say what it holds, as that of `.flashinfer-version` does.
+_SHORT_FILE = 200
 
 
 class Scan(NamedTuple):
@@ -38,8 +42,11 @@ class Scan(NamedTuple):
         return self._replace(sites=tuple(sites))
 
 
+NOTHING = Scan()
+
+
 def is_binary(data: bytes) -> bool:
-    return b"\0" in data[:_BINARY_SAMPLE] and not data.startswith(_UTF16)
+    return data.find(0, 0, _BINARY_SAMPLE) >= 0 and not data.startswith(_UTF16)
 
 
 def scan(path: str, data: bytes, query: Query, explain: bool = False) -> Scan | None:
@@ -51,7 +58,8 @@ def scan(path: str, data: bytes, query: Query, explain: bool = False) -> Scan | 
     if data.startswith(_UTF16):
         text = data.decode("utf-16", "replace")
         return _refused(Place(path), "is UTF-16. Save it as UTF-8", text, query)
-    if not (follows or query.could_match(path, data)) or is_binary(data):
+    is_many = len(query.families) > leads.FEW_PACKAGES
+    if is_binary(data) or not (follows or is_many or query.could_match(path, data)):
         return None
     source = Source(data)
     if conflict := find_conflict(source.text):
@@ -79,7 +87,7 @@ def _scan(path: str, source: Source, query: Query, follows: list[Follow], explai
     is_guided = bool(found_markers or followed)
     readings = dict(_readings(path, source, query, is_guided, explain))
     if not readings:
-        return Scan()
+        return NOTHING
     claims = Claims(path, source, query, readings)
     for package, reading in readings.items():
         for statement in reading.sites():
@@ -104,15 +112,26 @@ def _scan(path: str, source: Source, query: Query, follows: list[Follow], explai
 def _readings(
     path: str, source: Source, query: Query, is_guided: bool, explain: bool
 ) -> Iterator[tuple[str, Reading]]:
-    file_name = path.rpartition("/")[2]
-    for names in query.names:
+    text, file_name = source.text, path.rpartition("/")[2]
+    is_read_whole = is_guided or explain or format_of(path, Text(text)).may_state is None
+    for names in query.names if is_read_whole else _likely(path, text, query):
         package = names.family.package
-        is_named = names.mentioned_in(source.text) or names.mentioned_in(file_name)
+        is_named = names.mentioned_in(text) or names.mentioned_in(file_name)
         if is_named or is_guided:
             sought = query.versions_in(path, package) if is_named else ()
             reading = Reading(path, source, names, sought, query.versions_of(package))
             if is_guided or explain or reading.is_worth_reading():
                 yield package, reading
+
+
+def _likely(path: str, text: str, query: Query) -> list[Names]:
+    """The packages that code or a document could state, found in one search for them all."""
+    if len(text) < _SHORT_FILE:
+        return query.names
+    likely = {names.family.package for names in leads.near_a_version(text, query.names)}
+    likely.update(package for package, telltale in query.telltales if telltale in text)
+    likely.update(*(query.series[each] for each in leads.series_in(text, query.series)))
+    return [names for names in query.names if names.family.package in likely] if likely else []
 
 
 def _add_other_versions(

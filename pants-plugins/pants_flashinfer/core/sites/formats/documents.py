@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from pants_flashinfer.core.base.lazy import once_per_file, regex
+from pants_flashinfer.core.base.lazy import all_matches, once_per_file, regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.base.versions import VERSION
 from pants_flashinfer.core.sites import reasons
@@ -32,8 +32,10 @@ _ATTRIBUTION = regex(
     r"(?m)^(?:#{1,6} |[-*] |\| ?)?[ *`\[]{0,4}(?P<name>[\w.-]{1,100})[*`]{0,2}(?:\]\(\S{1,200}\))?"
     rf"(?: {{1,60}}\(| {{1,60}}\| {{0,60}}| {{1,60}}|==)v?(?P<version>{VERSION})(?![\w.])"
 )
-# A tag with one dot, `0_6_4`, or a commit.
-_OTHER_SPELLING = regex(r"v\d+\.\d|_\d+_\d|[0-9a-f]{7}")
+_SETTING = regex(
+    r"(?:ver|version|ref|tag|rev|revision|commit|branch|default|value|checkout|hard|-b)"
+    r"""["']?[ =:]{1,3}["']?v?(?:\d+\.\d|[0-9a-f]{7})"""
+)
 _DEEPEST = 4
 
 
@@ -49,15 +51,19 @@ def read_markdown(text: Text, names: Names) -> Iterator[Statement]:
 
 def may_state(text: str, names: Names) -> bool:
     """Whether the name has a lead, or shares a stretch between fences with a version or a ref."""
-    if leads.named(text, names):
+    if leads.has_any(text, names):
         return True
-    stretches = (part for each in text.split("```") for part in each.split("~~~"))
-    return any(names.mentioned_in(each) and _has_a_version(each) for each in stretches)
+    return any(names.mentioned_in(each) and _has_a_setting(each) for each in _stretches(text))
 
 
 @once_per_file
-def _has_a_version(code: str) -> bool:
-    return "git " in code or bool(leads.dotted_numbers(code) or _OTHER_SPELLING.search(code))
+def _stretches(text: str) -> list[str]:
+    return [part for each in text.split("```") for part in each.split("~~~")]
+
+
+@once_per_file
+def _has_a_setting(text: str) -> bool:
+    return bool(_SETTING.search(leads.numbers(text).excerpt.lower()))
 
 
 @once_per_file
@@ -71,7 +77,7 @@ def _markdown_parser() -> MarkdownIt:
     from markdown_it import MarkdownIt  # It would add to every start of Pants.
 
     # MkDocs and MDX indent fences as they like, so indentation alone does not make code here.
-    return MarkdownIt("commonmark").disable(["code", "inline"])
+    return MarkdownIt("commonmark").disable(["code", "inline", "lheading", "reference"])
 
 
 def _markdown_blocks(lines: list[Text], depth: int) -> Iterator[_Block]:
@@ -128,7 +134,7 @@ def _dedented(block: _Block) -> _Block:
 
 
 def read_attributions(text: Text, names: Names) -> Iterator[Statement]:
-    for entry in _ATTRIBUTION.finditer(text.value):
+    for entry in all_matches(_ATTRIBUTION, text.value):
         if member := names.member(entry["name"]):
             yield Statement(text.group(entry, "version"), reasons.ATTRIBUTED, member=member)
     yield not_live(text, reasons.PROSE)
@@ -142,7 +148,7 @@ def _read_blocks(text: Text, blocks: Iterable[_Block], names: Names) -> Iterator
         yield not_live(text.cut(prose_start, lines[0].start - text.start), reasons.PROSE)
         prose_start = lines[-1].end - text.start
         code = Excerpt(lines, text)
-        if _has_a_version(code.text.value) or leads.named(code.text.value, names):
+        if leads.is_of_note(code.text.value) or leads.named(code.text.value, names):
             # An example may leave the version open: its reader wants the newest.
             found = code_blocks.read(code, language, names)
             yield from (each for each in found if each.kind not in WARNING_KINDS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.lazy import all_matches, regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.base.versions import VERSION
 from pants_flashinfer.core.sites import reasons
@@ -52,7 +52,7 @@ def _is_compiled(text: str) -> bool:
 
 def read(text: Text, names: Names, file_name: str) -> Iterator[Statement]:
     for pattern in _ENTRIES:
-        for entry in pattern.finditer(text.value):
+        for entry in all_matches(pattern, text.value):
             if member := names.member(entry["name"]):
                 yield Statement(
                     text.group(entry, "version"),

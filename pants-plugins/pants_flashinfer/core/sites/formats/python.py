@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from pants_flashinfer.core.base.lazy import regex
-from pants_flashinfer.core.base.source import Text, Unreadable
+from pants_flashinfer.core.base.source import Text, Unreadable, positions_of
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.formats.json_toml import read_toml
 from pants_flashinfer.core.sites.meaning import leads, python_checks, tree
@@ -27,16 +27,13 @@ _INLINE_METADATA = regex(r"(?m)^# /// script\n((?:#(?: .*)?\n){1,500}?)# ///$")
 _COMMENT_PREFIX = regex(r"(?m)^#")
 _SCRIPT = "# /// script"
 # Beside a version, these can change what a lead means: git's other commands, and versions that
-# are spelled otherwise. Each starts with plain text, which `re` finds fast.
-_ALSO_READ = [regex(r"git\b"), regex(r"cd "), regex(r"_\d+_\d"), regex(r"VERSION")]
-_ASSIGNED = regex(r"(?m)^(\w+) ?[:=]|(\w*(?i:version|ver))\b ?[:=]")
+# are spelled with underscores.
+_ALSO_READ = [regex(r"git(?<!\wgit)\b"), regex(r"_(?<=\d_)\d+_\d")]
+# What is assigned at the top of the file, or is given a version anywhere.
+_ASSIGNED = regex(r"\n(?:(\w+)|[ \t]+(?:\w+\.)*(\w+)(?=[^\n]{0,80}\d\.\d+\.\d)) ?[:=]")
 # A syntax tree takes over 200 times the memory of its text.
 LONGEST_PARSED = 1_000_000
 _MOST_VARIABLES = 200
-
-
-def may_state(text: str, names: Names) -> bool:
-    return _SCRIPT in text or leads.has_any(text, names)
 
 
 def read(text: Text, names: Names) -> Iterator[Statement]:
@@ -62,26 +59,23 @@ def _worth_parsing(text: Text, names: Names) -> list[Text]:
 
     def with_uses(positions: Iterable[int]) -> set[Text]:
         found = set(map(at, positions))
-        assigned = {"".join(name) for each in found for name in _ASSIGNED.findall(each.value)}
+        assigned = {
+            "".join(name) for each in found for name in _ASSIGNED.findall(f"\n{each.value}")
+        }
         uses = (
-            use for name in sorted(assigned)[:_MOST_VARIABLES] for use in _positions(name, code)
+            use for name in sorted(assigned)[:_MOST_VARIABLES] for use in positions_of(name, code)
         )
         return found.union(map(at, uses))
 
-    named = [start for start, _ in leads.named(code, names)]
-    needed = with_uses([*named, *leads.installed(code, names)])
-    others = [match.start() for pattern in _ALSO_READ for match in pattern.finditer(code)]
-    wanted = needed | with_uses(leads.dotted_numbers(code)) | set(map(at, others))
+    needed = with_uses(leads.stated(code, names))
+    others = [start for start, _ in leads.named(code, names)]
+    others += [match.start() for pattern in _ALSO_READ for match in pattern.finditer(code)]
+    others += positions_of(names.family.check_off_variable, code)
+    wanted = needed | with_uses(leads.numbers(code).dotted) | set(map(at, others))
     for chosen in wanted, needed:
         if sum(len(each.value) for each in chosen) <= LONGEST_PARSED:
             return sorted(chosen, key=lambda each: each.start)
     raise Unreadable(f"the code to read around it is over {LONGEST_PARSED // 10**6} MB")
-
-
-def _positions(word: str, text: str) -> Iterator[int]:
-    position = -1
-    while (position := text.find(word, position + 1)) >= 0:
-        yield position
 
 
 def _parse(statements: Sequence[Text]) -> list[Module]:

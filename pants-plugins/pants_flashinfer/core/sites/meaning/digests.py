@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.lazy import all_matches, regex
 from pants_flashinfer.core.sites.meaning import vocabulary
 from pants_flashinfer.core.sites.meaning.names import Names, Role
 
@@ -17,7 +17,7 @@ _CHECK_COMMAND = r"\b(?:sha\d*|md5|b2)sum\b[^\n|&;]{0,40}\s(?:-\w*c|--check)\b|-
 _DIGEST = regex(rf"{_HEX}|{_BASE64}|{_CHECK_COMMAND}")
 _DOWNLOAD = regex(
     r"\b(?:curl|wget|aria2c|gh release download|pip download)\s(?:[^\n&;|\\]|\\\n?){1,600}"
-    r"|\S{0,300}(?:/archive/|/download/|://\S{1,300}\.(?:whl|tar|tgz|zip))\S{0,300}"
+    r"|(?<!\S)\S*?(?:/archive/|/download/|://\S{1,300}\.(?:whl|tar|tgz|zip))\S{0,300}"
 )
 _ASSIGNED_TO = regex(r"""([\w-]{1,80})["']?[ \t]{0,9}[:?=]{1,2}[^=]{0,20}$""")
 _FILE_NAME = regex(r"[\w${}.-]{1,200}\.(?:whl|tar|tgz|zip|gz|xz|bz2|sh|deb|run)\b")
@@ -37,15 +37,15 @@ def has_digest(text: str) -> bool:
 
 
 def checks_own_download(text: str, names: Names, is_live: Callable[[int], bool]) -> bool:
-    digests = [match.start() for match in _DIGEST.finditer(text) if is_live(match.start())]
+    digests = [match.start() for match in all_matches(_DIGEST, text) if is_live(match.start())]
     if not digests:
         return False
     downloads = [
         _Download(match.start(), match[0], names.mentioned_in(match[0]))
-        for match in _DOWNLOAD.finditer(text)
+        for match in all_matches(_DOWNLOAD, text)
         if is_live(match.start())
     ]
-    breaks = [match.start() for match in _BLOCK_BREAK.finditer(text)]
+    breaks = [match.start() for match in all_matches(_BLOCK_BREAK, text)]
     starts = [download.start for download in downloads]
     for at in digests:
         before = text[max(0, at - _CONTEXT) : at].rpartition("\n")[2]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.reasons import Reason
 
@@ -38,6 +38,7 @@ _TEST_MODULE = regex(rf"{_START}(?:test_[^/]*|[^/]*_test)\.py$")
 _PERHAPS_HISTORY = regex(rf"{_START}(?:releases?|migrat\w+|upgrading){_DOCUMENT}")
 
 
+@once_per_file
 def why_not_live(path: str) -> Reason | None:
     lower = path.lower()
     return next((reason for reason, paths in _NOT_LIVE.items() if paths.search(lower)), None)

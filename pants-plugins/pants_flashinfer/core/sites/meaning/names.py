@@ -9,6 +9,7 @@ from enum import Enum
 from functools import lru_cache
 
 from pants_flashinfer.core.base.lazy import once_per_file, regex
+from pants_flashinfer.core.base.source import positions_of
 from pants_flashinfer.core.base.versions import canonical_name
 from pants_flashinfer.core.model.family import Family
 from pants_flashinfer.core.sites.meaning import vocabulary
@@ -59,8 +60,10 @@ _VERSIONED_BY_VARIABLE = regex(
 )
 _EQUALS_VARIABLE = regex(r"""==["']?[${%]""")
 _VARIABLES = regex(_VARIABLE)
-_COULD_USE_VERSION = ["clone", "checkout", "download", "archive", ".whl", ".tar"]
-_COULD_USE_VERSION += ["@$", "@{", "@v$", "@v{"]
+_COULD_USE_VERSION = [
+    regex(each)
+    for each in ("clone", "checkout", "download", "archive", r"\.(?:whl|tar)", "@v?[${]")
+]
 
 
 def repository_key(url: str) -> str:
@@ -89,6 +92,8 @@ class Names:
         roots |= {word for word in longest if not any(root in word for root in roots)}
         self.needles = {root for root in roots if not any(r != root and r in root for r in roots)}
         self.upstream = repository_key(family.repository)
+        # A part of a file that has none of these, in lower case, is not about the package.
+        self.clues = {*self.needles, self.upstream.rpartition("/")[2]} - {""}
         # Variables that one file uses for this version: for certain, and perhaps.
         self.local: frozenset[str] = frozenset()
         self.perhaps_local: frozenset[str] = frozenset()
@@ -105,6 +110,7 @@ class Names:
             return self
         names = copy.copy(self)
         names.perhaps_local = frozenset(sorted(perhaps)[:_MOST_LOCAL_VARIABLES])
+        names.clues = self.clues.union(map(str.lower, names.perhaps_local))
         names.local = frozenset(
             variable
             for variable in names.perhaps_local & ours - theirs
@@ -120,7 +126,7 @@ class Names:
                 yield member, use["variable"], use.start()
 
     def _variables_in_downloads(self, text: str) -> Iterator[str]:
-        for line in _downloads_with_variables(text):
+        for line in downloads_with_variables(text):
             if self.mentioned_in(line):
                 yield from _VARIABLES.findall(line)
 
@@ -139,9 +145,16 @@ class Names:
             if self.family.distinctive or (_is_word_edge(text, start) and _is_word_edge(text, end)):
                 yield start, end
 
+    def needle_positions(self, text: str) -> Iterator[int]:
+        """Where each mention is, among places that only look like one."""
+        return (at for needle in self.needles for at in positions_of(needle, _lower(text)))
+
     def mentioned_in(self, text: str) -> bool:
         """Whether `text` names the package, or a variable that has its version."""
-        return any(self.mentions(text)) or any(name in text for name in self.local)
+        if self.local and any(name in text for name in self.local):
+            return True
+        lower = _lower(text) if len(text) > _LONGEST_LINE else text.lower()
+        return any(map(lower.__contains__, self.needles)) and any(self.mentions(text))
 
     def member(self, name: str) -> str:
         """The family member that a distribution name means, or nothing."""
@@ -252,13 +265,8 @@ def _uses(text: str) -> list[re.Match[str]]:
 
 
 @once_per_file
-def _downloads_with_variables(text: str) -> list[str]:
-    starts = (
-        match.start()
-        for word in _COULD_USE_VERSION
-        if word in text
-        for match in re.finditer(re.escape(word), text)
-    )
+def downloads_with_variables(text: str) -> list[str]:
+    starts = (match.start() for word in _COULD_USE_VERSION for match in word.finditer(text))
     lines = (text[start:end] for start, end in _lines_at(text, starts))
     return [line for line in lines if "{" in line or "$" in line]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from pants_flashinfer.core.base.lazy import regex
 
@@ -39,6 +40,7 @@ def is_prose_name(name: str) -> bool:
     return bool(_PROSE_NAME.search(name[-_LONGEST_NAME:]))
 
 
+@lru_cache(maxsize=1024)
 def speaks(command: str) -> bool:
     """Whether a command or a function of this name only shows its arguments."""
     return bool(_SPEAKS.fullmatch(command[-_LONGEST_NAME:]))

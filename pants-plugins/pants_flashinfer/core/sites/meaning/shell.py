@@ -10,7 +10,7 @@ from enum import Enum
 from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.sites import reasons
-from pants_flashinfer.core.sites.meaning import prose, values, vocabulary
+from pants_flashinfer.core.sites.meaning import leads, prose, values, vocabulary
 from pants_flashinfer.core.sites.meaning.checkouts import Checkouts
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import Kind, Statement, cleared, not_live
@@ -93,7 +93,7 @@ class Shell:
                 folder = self.checkouts.folder
                 yield from self._commands(inner, is_captured=True)
                 self.checkouts.folder = folder
-            if command.words:
+            if command.words and (command.heredoc or self._matters(command)):
                 yield from self._command(command, is_captured or command.then == "|")
             elif command.heredoc:
                 yield from self.read(command.heredoc)
@@ -101,6 +101,11 @@ class Shell:
                 outer_folders.append(self.checkouts.folder)
             elif command.then == ")" and outer_folders:
                 self.checkouts.folder = outer_folders.pop()
+
+    def _matters(self, command: Command) -> bool:
+        """Most of a script is about something else."""
+        lower = command.text.lower()
+        return any(map(lower.__contains__, self._names.clues)) or leads.is_of_note(command.text)
 
     def _command(self, command: Command, is_captured: bool) -> Iterator[Statement]:
         words = command.words

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Union
 
-from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 from pants_flashinfer.core.base.versions import NIGHTLY_TAG, WHOLE_VERSION, is_commit
 from pants_flashinfer.core.sites import reasons
-from pants_flashinfer.core.sites.meaning import evidence, prose, values, vocabulary
+from pants_flashinfer.core.sites.meaning import evidence, leads, prose, values, vocabulary
 from pants_flashinfer.core.sites.meaning.checkouts import joined
 from pants_flashinfer.core.sites.meaning.digests import has_digest
 from pants_flashinfer.core.sites.meaning.evidence import Document, Keys
@@ -47,6 +47,27 @@ def read(node: Node, names: Names, document: Document) -> Iterator[Statement]:
     yield from walk.shell.checkouts.floating()
 
 
+def _summary(node: Node) -> tuple[str, bool]:
+    """All the keys and strings in a node in lower case, and whether one of them is of note."""
+    known = _summaries()
+    if id(node) not in known:
+        if isinstance(node, Text):
+            summary = node.value.lower(), leads.is_of_note(node.value)
+        else:
+            children = node.values() if isinstance(node, dict) else node or ()
+            texts, notes = zip(("", False), *map(_summary, children))
+            keys = " ".join(node) if isinstance(node, dict) else ""
+            summary = " ".join([keys.lower(), *texts]), any(notes) or leads.is_of_note(keys)
+        # The node is kept too, so that no other can get its id.
+        known[id(node)] = node, summary
+    return known[id(node)][1]
+
+
+@once_per_file
+def _summaries() -> dict[int, tuple[Node, tuple[str, bool]]]:
+    return {}
+
+
 class _Walk:
     def __init__(self, names: Names, document: Document) -> None:
         self._names = names
@@ -56,6 +77,8 @@ class _Walk:
     def node(self, node: Node, keys: Keys, depth: int = 0) -> Iterator[Statement]:
         if depth > DEEPEST:
             raise Unreadable(TOO_DEEP)
+        if not self._matters(node, keys):
+            return
         if isinstance(node, Text):
             yield from self._scalar(node, keys)
         elif isinstance(node, dict):
@@ -65,6 +88,11 @@ class _Walk:
             yield from found
         elif node:
             yield from self._list(node, keys, depth)
+
+    def _matters(self, node: Node, keys: Keys) -> bool:
+        """Most of a document is about something else, and is walked once for all packages."""
+        (text, is_of_note), above = _summary(node), " ".join(keys).lower()
+        return is_of_note or any(word in text or word in above for word in self._names.clues)
 
     def _list(self, items: list[Node], keys: Keys, depth: int) -> Iterator[Statement]:
         strings = [item for item in items if isinstance(item, Text)]

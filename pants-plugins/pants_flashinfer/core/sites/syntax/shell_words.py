@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from functools import cached_property
 
 from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Text, Unreadable
@@ -48,7 +49,7 @@ class Command:
         # The operator that follows it.
         self.then = ""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return " ".join(word.value for word in self.words)
 
