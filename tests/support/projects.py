@@ -13,7 +13,8 @@ from pants_flashinfer.core.model import flashinfer
 from pants_flashinfer.core.model.lock import Lock, Package
 from pants_flashinfer.core.model.project import Locked, LockStatus, Pin, Project
 from pants_flashinfer.core.sites.query import Query
-from pants_flashinfer.core.sites.scan import Scan, scan
+from pants_flashinfer.core.sites.result import Scan
+from pants_flashinfer.core.sites.scan import scan
 from pants_flashinfer.core.workspace.git import Git
 from pants_flashinfer.core.workspace.listing import list_files
 from pants_flashinfer.core.workspace.writing import write_all

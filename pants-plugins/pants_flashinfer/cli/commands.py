@@ -11,27 +11,19 @@ from dataclasses import replace
 from pants_flashinfer.cli.cache import Entry
 from pants_flashinfer.cli.config.project import Loaded, load_project
 from pants_flashinfer.cli.config.targets import address
-from pants_flashinfer.cli.invocation import Invocation
 from pants_flashinfer.cli.last_pass import LastPass, outline
 from pants_flashinfer.core.base.findings import Finding, PinError
 from pants_flashinfer.core.model.project import Project
-from pants_flashinfer.core.report.output import Printed, Report, findings_json, printed, refusal
+from pants_flashinfer.core.report.output import Printed, Report, findings_json, printed
 from pants_flashinfer.core.report.sites import check_report
 from pants_flashinfer.core.sites.query import Query
 from pants_flashinfer.core.sites.search import Searcher, searcher
+from pants_flashinfer.core.workspace.tree import Tree
 
 
-def run(options: Namespace) -> Printed:
-    try:
-        return _run(options)
-    except PinError as e:
-        title = "Nothing was checked" if options.command == "check" else "Nothing was written"
-        return refusal(e, options.format, title)
-
-
-def _run(options: Namespace) -> Printed:
-    invocation = Invocation.of(options.root, getattr(options, "staged", False))
-    loaded = load_project(invocation.tree(), os.environ, invocation.program)
+def run(options: Namespace, tree: Tree, program: str) -> Printed:
+    """`program` is how the user runs this command."""
+    loaded = load_project(tree, os.environ, program)
     project, pins = loaded.project, _selected(loaded.project, options.pins)
     scans = searcher(project.root, Query.of_project(project).without_versions())
     entry = Entry(project.root, scans.query)

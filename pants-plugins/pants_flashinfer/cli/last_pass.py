@@ -22,7 +22,7 @@ from pants_flashinfer.core.workspace import signatures
 from pants_flashinfer.core.workspace.signatures import Signature
 
 if TYPE_CHECKING:
-    from pants_flashinfer.core.sites.scan import Scan
+    from pants_flashinfer.core.sites.result import Scan
 
 
 # Past this, a whole run is quicker, because it uses every core.
@@ -84,11 +84,12 @@ def _still_holds(last: LastPass) -> bool:
             return False
     folder = os.open(invocation.root, os.O_RDONLY)
     changed = partial(_changed, folder)
+    others = (each for each in last.files.items() if each[0] not in last.outlines)
     # The files with sites go first: if one changed, the scanner loads while the rest are looked at.
     listing = in_background(partial(_listing_changes, last, invocation))
     with (
         listing as listing_changes,
-        in_background(partial(changed, last.files.items())) as all_changed,
+        in_background(partial(changed, others)) as all_changed,
     ):
         first = changed((path, last.files[path]) for path in last.outlines)
         if changed(last.links.items()) or not _scan_as_before(last, folder, first):

@@ -8,6 +8,10 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
+from pants_flashinfer.cli.invocation import Invocation
+from pants_flashinfer.cli.last_pass import repeat_last_pass
+from pants_flashinfer.core.base.findings import PinError
+
 _INTERRUPTED = 130
 
 
@@ -29,13 +33,20 @@ def main() -> NoReturn:
 
 
 def _run() -> tuple[str, str, int]:
-    from pants_flashinfer.cli.last_pass import repeat_last_pass
-
     if repeated := repeat_last_pass():
         return repeated
     from pants_flashinfer.cli.arguments import parse
 
     options = parse(sys.argv[1:])
-    from pants_flashinfer.cli.commands import run
+    try:
+        invocation = Invocation.of(options.root, getattr(options, "staged", False))
+        tree = invocation.tree()
+        with tree.listing_ahead():
+            from pants_flashinfer.cli.commands import run
 
-    return run(options)
+            return run(options, tree, invocation.program)
+    except PinError as e:
+        from pants_flashinfer.core.report.output import refusal
+
+        title = "Nothing was checked" if options.command == "check" else "Nothing was written"
+        return refusal(e, options.format, title)

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from pants_flashinfer.core.base.source import Source
 from pants_flashinfer.core.check.comparison import stated
 from pants_flashinfer.core.sites.query import Query
-from pants_flashinfer.core.sites.scan import Scan, scan
+from pants_flashinfer.core.sites.result import Scan
+from pants_flashinfer.core.sites.scan import scan
 from pants_flashinfer.core.sites.statement import Kind
 from pants_flashinfer.core.workspace.git import Git
 

@@ -14,7 +14,8 @@ from pants_flashinfer.core.check.judge import judge_sites
 from pants_flashinfer.core.check.ownership import assign
 from pants_flashinfer.core.model.project import Project
 from pants_flashinfer.core.sites.query import Query
-from pants_flashinfer.core.sites.scan import Scan, is_binary, scan
+from pants_flashinfer.core.sites.result import Scan
+from pants_flashinfer.core.sites.scan import is_binary, scan
 from pants_flashinfer.core.sites.statement import SITE_KINDS, Kind, Site
 from pants_flashinfer.core.workspace.files import read
 from pants_flashinfer.core.workspace.listing import left_out_of_checkout, list_files

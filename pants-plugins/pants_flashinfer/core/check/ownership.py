@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pants_flashinfer.core.base.findings import Finding, error
 from pants_flashinfer.core.model.project import Locked, Pin, Project
 from pants_flashinfer.core.sites.query import Query
-from pants_flashinfer.core.sites.scan import Scan
+from pants_flashinfer.core.sites.result import Scan
 from pants_flashinfer.core.sites.search import search
 from pants_flashinfer.core.sites.statement import Site
 from pants_flashinfer.core.workspace.files import is_leftover

@@ -9,7 +9,8 @@ from pants_flashinfer.core.base.findings import Place, error
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning.liveness import why_not_live
 from pants_flashinfer.core.sites.query import Query
-from pants_flashinfer.core.sites.scan import Scan, is_binary, scan
+from pants_flashinfer.core.sites.result import Scan
+from pants_flashinfer.core.sites.scan import is_binary, scan
 from pants_flashinfer.core.workspace.files import is_leftover
 from pants_flashinfer.core.workspace.listing import is_outside
 

@@ -133,9 +133,17 @@ class Query(_Fields):
         """The part that decides whether a file is read at all, which outlives a bump."""
         return Query(self.families, self.pins, self.follows)
 
-    def versions_part(self, path: str) -> object:
-        """All else that the scan of one file depends on."""
-        return self.versions, self.kept, self.constraints_in(path)
+    def versions_apart_from(self, other: Query) -> set[str] | None:
+        """The versions that only one of the two seeks, if no more than that is different."""
+
+        def majors(query: Query) -> set[tuple[str, str]]:
+            return {
+                (p, text.partition(".")[0]) for p, text in query.versions if not is_commit(text)
+            }
+
+        if (majors(self), self.kept) != (majors(other), other.kept):
+            return None
+        return {text for _, text in set(self.versions) ^ set(other.versions)}
 
     def versions_of(self, package: str) -> list[str]:
         return [version for own, version in self.versions if own == package]

@@ -7,16 +7,20 @@ import shlex
 import stat
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.forks import spread
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import file_formats, reasons
+from pants_flashinfer.core.sites.accounting import is_unaffected
 from pants_flashinfer.core.sites.on_disk import scan_content, scan_on_disk
 from pants_flashinfer.core.sites.query import Query
-from pants_flashinfer.core.sites.scan import Scan, scan
-from pants_flashinfer.core.workspace.files import real_path
+from pants_flashinfer.core.sites.result import Scan
+from pants_flashinfer.core.sites.scan import scan
+from pants_flashinfer.core.workspace.files import read, real_path
 from pants_flashinfer.core.workspace.git import Git
 from pants_flashinfer.core.workspace.listing import left_out_of_checkout
 from pants_flashinfer.core.workspace.signatures import Signature, lasting, signature
@@ -66,13 +70,25 @@ class Searcher:
 
     def _switch_to(self, query: Query) -> None:
         """Forget the scans that depended on something that is different in `query`."""
-        if query != self.query:
-            self.known = {
-                path: (stamp, found)
-                for path, (stamp, found) in self.known.items()
-                if found is None or query.versions_part(path) == self.query.versions_part(path)
-            }
-            self.query = query
+        if query == self.query:
+            return
+        versions = query.versions_apart_from(self.query)
+
+        def lasts(path: str, found: Scan) -> bool:
+            if versions is None or query.constraints_in(path) != self.query.constraints_in(path):
+                return False
+            with suppress(PinError):
+                return not versions or is_unaffected(
+                    path, read(self._root, path) or b"", found, versions
+                )
+            return False
+
+        self.known = {
+            path: (stamp, found)
+            for path, (stamp, found) in self.known.items()
+            if found is None or (not found.problems and lasts(path, found))
+        }
+        self.query = query
 
     def _refresh(self, tree: Tree, unsearched: tuple[str, ...], folder: int) -> None:
         if self.paths and not tree.may_fork:

@@ -26,12 +26,11 @@ class Git(NamedTuple):
 
     def run(self, *arguments: str, stdin: bytes = b"", allowed: int = 0) -> bytes:
         """What git prints. Any exit code but 0 and `allowed` raises, with git's own remedy."""
-        # A check that remembers its answer runs git in a child, and is spared loading these.
-        import shutil
+        # A check that remembers its answer runs git in a child, and is spared loading this.
         import subprocess
 
         environment = os.environ if self.environment is None else self.environment
-        executable = shutil.which("git", path=environment.get("PATH", os.defpath))
+        executable = next(_programs("git", environment), None)
         if executable is None:
             raise PinError("`git` is not on the PATH. Install it: it lists the files to search.")
         inherited = {k: v for k, v in environment.items() if k not in _HOOK_VARIABLES}
@@ -91,3 +90,9 @@ class Git(NamedTuple):
             return os.fsdecode(self.run("rev-parse", "--show-prefix")).removesuffix("\n")
         except NoRepository:
             return ""
+
+
+def _programs(name: str, environment: Mapping[str, str]) -> Iterator[str]:
+    """As `shutil.which`, which takes longer to load than git to list a small repository."""
+    paths = (os.path.join(folder, name) for folder in os.get_exec_path(environment))
+    return (path for path in paths if os.access(path, os.X_OK) and not os.path.isdir(path))

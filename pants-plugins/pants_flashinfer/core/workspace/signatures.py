@@ -9,15 +9,15 @@ import time
 _SETTLE_NS = 50_000_000
 _COARSE_SETTLE_NS = 2_000_000_000
 
-Signature = tuple[int, ...]
-ABSENT: Signature = ()
-# No file ever has this one.
-UNSETTLED: Signature = (0,)
+# A hash of 64 bits, which is the same in every process, and far quicker to store than its parts.
+Signature = int
+# No hash is this large.
+ABSENT, UNSETTLED = 2**64, 2**65
 
 
 def signature(info: os.stat_result) -> Signature:
     """No program can set the ctime back, so an edit that keeps the size and the mtime shows."""
-    return info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino
+    return hash((info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino))
 
 
 def lasting(info: os.stat_result) -> Signature:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import cache, cached_property, partial
 from itertools import accumulate
 from typing import Literal
 
+from pants_flashinfer.core.base.forks import in_background
 from pants_flashinfer.core.workspace import signatures
 from pants_flashinfer.core.workspace.files import read
 from pants_flashinfer.core.workspace.git import Git
@@ -18,7 +20,7 @@ View = Literal["all", "tracked", "staged"]
 
 
 class Tree:
-    """It lists the files once, so it lasts for one command."""
+    """It remembers what git said, so it lasts for one command."""
 
     def __init__(self, git: Git, view: View = "all", may_fork: bool = False) -> None:
         self.git = git
@@ -27,13 +29,19 @@ class Tree:
         self.may_fork = may_fork
         # The files that were read beside the search, or through a link.
         self.inputs: dict[str, signatures.Signature] = {}
-        self._listed: tuple[set[str], list[str]] | None = None
+        self._ahead: Callable[[], list[str]] | None = None
+
+    @contextmanager
+    def listing_ahead(self) -> Iterator[None]:
+        """Has git list the files once, on another core, while the caller goes on."""
+        with in_background(partial(list_files, self.git, (), self.view != "all")) as result:
+            self._ahead = cache(result)
+            yield
 
     def paths(self, unsearched: Collection[str]) -> list[str]:
-        if self._listed is None or not self._listed[0].issubset(unsearched):
-            self._listed = set(unsearched), list_files(self.git, unsearched, self.view != "all")
-        skipped, paths = self._listed
-        return without(paths, set(unsearched) - skipped)
+        if self._ahead:
+            return without(self._ahead(), unsearched)
+        return list_files(self.git, unsearched, self.view != "all")
 
     def read(self, path: str) -> bytes | None:
         """A file that git ignores, as some do their lock, counts in every view."""

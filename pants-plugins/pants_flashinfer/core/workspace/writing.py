@@ -9,10 +9,13 @@ import shutil
 import stat
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
+from threading import Thread
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.workspace.files import STAGE, Change, read, real_paths
+
+_THREADS = 6
 
 
 class _Staged(NamedTuple):
@@ -47,7 +50,7 @@ def write_all(root: str, changes: Sequence[Change], leftovers: Iterable[str] = (
             stage = os.path.join(root, STAGE)
             shutil.rmtree(stage, ignore_errors=True)
             os.mkdir(stage)
-            cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
+            cleanup.callback(_clear, stage)
             for leftover in leftovers:
                 _remove(os.path.join(root, leftover))
             staged, run = [], os.urandom(4).hex()
@@ -112,6 +115,23 @@ def _make_folder(folder: str, cleanup: ExitStack) -> None:
         _make_folder(os.path.dirname(folder), cleanup)
         os.mkdir(folder)
         cleanup.callback(_remove_if_empty, folder)
+
+
+def _clear(stage: str) -> None:
+    """Freeing a file mostly waits for the disk, so several threads free them sooner."""
+
+    def remove(names: Iterable[str]) -> None:
+        for name in names:
+            with suppress(OSError):
+                os.unlink(f"{stage}/{name}")
+
+    names = os.listdir(stage)
+    threads = [Thread(target=remove, args=[names[n::_THREADS]]) for n in range(_THREADS)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    _remove_if_empty(stage)
 
 
 def _remove_if_empty(folder: str) -> None:

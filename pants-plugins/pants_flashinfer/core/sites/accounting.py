@@ -1,0 +1,137 @@
+"""Accounts for every statement in one file: its readings for each package, then its markers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from pants_flashinfer.core.base.source import Source, Text
+from pants_flashinfer.core.base.versions import SHORT_COMMIT, is_commit, parse_version
+from pants_flashinfer.core.sites import patterns, reasons
+from pants_flashinfer.core.sites.file_formats import format_of
+from pants_flashinfer.core.sites.markers import IGNORE, Marker, markers
+from pants_flashinfer.core.sites.meaning import leads
+from pants_flashinfer.core.sites.meaning.names import Names
+from pants_flashinfer.core.sites.overrides import Claim, Claims
+from pants_flashinfer.core.sites.query import Constraint, Query
+from pants_flashinfer.core.sites.reading import Reading
+from pants_flashinfer.core.sites.result import NOTHING, Scan
+from pants_flashinfer.core.sites.statement import SITE_KINDS, Kind, Site
+
+# Its name alone may say what it holds, as that of `.flashinfer-version` does.
+_SHORT_FILE = 200
+
+
+def account(path: str, source: Source, query: Query, explain: bool) -> Scan:
+    follows, found_markers = query.follows_in(path), list(markers(source))
+    followed = [(f, text) for f in follows for text in patterns.matches(source.text, f.pattern)]
+    is_guided = bool(found_markers or followed)
+    readings = dict(_readings(path, source, query, is_guided, explain))
+    if not readings:
+        return NOTHING
+    claims = Claims(path, source, query, readings)
+    for package, reading in readings.items():
+        for statement in reading.sites():
+            claims.add(Claim(statement, package))
+    # Only its own tool may edit a lock, whatever a marker or a pattern says.
+    is_lock = any(reading.is_lock for reading in readings.values())
+    found_markers = [each for each in found_markers if each.what == IGNORE or not is_lock]
+    for follow, version in () if is_lock else followed:
+        claims.follow(version, query.packages[follow.pin], follow.pin)
+    # What a marker makes a site can be repeated elsewhere, and what it ignores cannot.
+    for marker in found_markers:
+        if marker.is_proper:
+            claims.apply(marker)
+    _add_other_versions(claims, readings, found_markers, is_full=is_guided or explain)
+    constraints = query.constraints_in(path)
+    placed = (_placed(claim, source, constraints) for claim in claims.all())
+    sites = [site for site in placed if explain or site.kind in SITE_KINDS]
+    problems = [(family.package, each) for each in claims.problems for family in query.families]
+    return Scan(tuple(sites), tuple(problems), frozenset(follow for follow, _ in followed))
+
+
+def _readings(
+    path: str, source: Source, query: Query, is_guided: bool, explain: bool
+) -> Iterator[tuple[str, Reading]]:
+    text, file_name = source.text, path.rpartition("/")[2]
+    is_read_whole = is_guided or explain or format_of(path, Text(text)).may_state is None
+    for names in query.names if is_read_whole else _likely(path, text, query):
+        package = names.family.package
+        is_named = names.mentioned_in(text) or names.mentioned_in(file_name)
+        if is_named or is_guided:
+            sought = query.versions_in(path, package) if is_named else ()
+            reading = Reading(path, source, names, sought, query.versions_of(package))
+            if is_guided or explain or reading.is_worth_reading():
+                yield package, reading
+
+
+def _likely(path: str, text: str, query: Query) -> list[Names]:
+    """The packages that code or a document could state, found in one search for them all."""
+    if len(text) < _SHORT_FILE:
+        return query.names
+    likely = {names.family.package for names in leads.near_a_version(text, query.names)}
+    likely.update(package for package, telltale in query.telltales if telltale in text)
+    likely.update(*(query.series[each] for each in leads.series_in(text, query.series)))
+    return [names for names in query.names if names.family.package in likely] if likely else []
+
+
+def _add_other_versions(
+    claims: Claims, readings: dict[str, Reading], found_markers: Sequence[Marker], is_full: bool
+) -> None:
+    sites = claims.all()
+    for package, reading in readings.items():
+        stated = {
+            claim.statement.text.value
+            for claim in sites
+            if claim.package == package and claim.statement.kind in (Kind.PIN, Kind.HELD)
+        }
+        for statement in reading.other_versions(
+            (claim.statement for claim in sites), stated, is_full
+        ):
+            claims.add(Claim(statement, package))
+    for marker in found_markers:
+        if marker.what == IGNORE or not marker.is_proper:
+            claims.apply(marker)
+
+
+def _placed(claim: Claim, source: Source, constraints: Sequence[Constraint]) -> Site:
+    statement = claim.statement
+    start = source.byte_offset(statement.text.start)
+    feeds = [
+        c.unpinned_resolve for c in constraints if c.package == claim.package and start in c.span
+    ]
+    if "" in feeds:
+        statement = statement._replace(kind=Kind.CONSTRAINT, reason=reasons.CONSTRAINT)
+    elif feeds:
+        statement = statement.held(reasons.OTHER_RESOLVE.about(feeds[0]))
+    return Site(
+        package=claim.package,
+        line=source.line(statement.text.start),
+        start=start,
+        found=statement.text.value,
+        kind=statement.kind,
+        form=statement.form,
+        reason=statement.reason,
+        member=statement.member,
+        variable=statement.variable,
+        command=statement.command,
+        owner=claim.owner,
+        installs=statement.installs,
+        is_marked=claim.is_marked,
+    )
+
+
+def is_unaffected(path: str, data: bytes, found: Scan, versions: Iterable[str]) -> bool:
+    """Whether the file's scan is `found` whether or not these versions are sought.
+
+    It is if they stand in pins at most, and the file is one that is read for its name alone.
+    """
+    pins = [site.found for site in found.sites if site.kind is Kind.PIN]
+    for each in versions:
+        version = None if is_commit(each) else parse_version(each)
+        stem = version.base_version.removesuffix(".0") if version else each[:SHORT_COMMIT]
+        times = sum(data.count(text.encode()) for text in {stem, stem.replace(".", "_")})
+        if times > sum(stem in pin for pin in pins):
+            return False
+        if times and format_of(path, Text(Source(data).text)).may_state:
+            return False
+    return True
