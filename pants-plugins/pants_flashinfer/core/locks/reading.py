@@ -13,7 +13,6 @@ from packaging.version import Version
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import find_conflict
-from pants_flashinfer.core.base.toml import load_toml
 from pants_flashinfer.core.base.versions import (
     canonical_name,
     parse_requirement,
@@ -96,7 +95,7 @@ def _read(path: str, files: Mapping[str, bytes], extra: str | None) -> Lock:
         raise PinError(f"the lockfile {path} is empty")
     try:
         if extra is not None:
-            project = load_toml(text)
+            project = uv_format.load(text)
             folders = tuple(sorted(uv_format.local_folders(project) - {"."}))
             return Lock(tuple(uv_format.packages(project, extra)), folders=folders)
         header = HEADER.search(text)
@@ -107,7 +106,7 @@ def _read(path: str, files: Mapping[str, bytes], extra: str | None) -> Lock:
             packages = tuple(_pex_packages(pex))
             requirements = pex.get("requirements") if requirements is None else requirements
         else:
-            packages = tuple(uv_format.packages(load_toml(text)))
+            packages = tuple(uv_format.packages(uv_format.load(text)))
             if requirements is None:
                 raise PinError(f"the lockfile's metadata, {metadata_path(path)}, is missing")
         constraints = [*metadata.get("requirement_constraints", ()), *metadata.get("overrides", ())]

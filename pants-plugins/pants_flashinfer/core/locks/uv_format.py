@@ -10,14 +10,37 @@ from urllib.parse import unquote, urlsplit
 from packaging.version import Version
 
 from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.toml import load_toml
 from pants_flashinfer.core.base.versions import canonical_name, plain_git_url
 from pants_flashinfer.core.model.lock import Package
 
 _LOCAL_SOURCES = ("virtual", "editable", "directory")
+_LOCATION = regex(r'\n    \{ (?:url|path|filename) = "([^"\\\n]*)"')
+_WHEELS = regex(r'\nwheels = \[(?:\n    \{ (?:url|path|filename) = "[^"\\\n]*".* \},)+\n\]\n')
 
 
 class UnknownExtra(PinError):
     pass
+
+
+def load(text: str) -> Any:
+    """Raises ValueError on bad input.
+
+    Lists of wheels are nine tenths of a lock. Where they are laid out as uv does it, they are taken
+    out before the TOML parser sees them.
+    """
+    lists: dict[str, list[dict[str, str]]] = {}
+
+    def numbered(wheels: re.Match[str]) -> str:
+        lists[str(wheels.start())] = [{"url": each} for each in _LOCATION.findall(wheels[0])]
+        return f'\nwheels = "{wheels.start()}"\n'
+
+    lock = load_toml(_WHEELS.sub(numbered, text))
+    for entry in lock.get("package", ()):
+        if isinstance(entry.get("wheels"), str):
+            entry["wheels"] = lists[entry["wheels"]]
+    return lock
 
 
 def file_name(url: str) -> str:

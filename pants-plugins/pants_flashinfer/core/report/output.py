@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -90,6 +89,8 @@ def findings_json(findings: Iterable[Finding]) -> list[dict[str, Any]]:
 
 def diff(changes: Iterable[Change], locks: Collection[str] = ()) -> Iterator[str]:
     """A unified diff. `locks` are only named: a lock is long, and has index URLs."""
+    import difflib  # `check` never needs it.
+
     for path, before, after in changes:
         if path in locks:
             yield f"{path} would be regenerated."

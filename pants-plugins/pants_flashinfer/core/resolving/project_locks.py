@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.base.toml import load_toml
 from pants_flashinfer.core.locks import uv_format
 from pants_flashinfer.core.locks.reading import decode
 from pants_flashinfer.core.resolving.resolver_errors import indented
@@ -36,7 +35,7 @@ def locks_made_from(root: str, candidates: Iterable[str], changed: Collection[st
 
 def _members(root: str, path: str) -> set[str]:
     try:
-        return {".", *uv_format.local_folders(load_toml(decode(read(root, path) or b"")))}
+        return {".", *uv_format.local_folders(uv_format.load(decode(read(root, path) or b"")))}
     except (ValueError, KeyError, TypeError):
         return {"."}  # uv will say what is wrong with it.
 

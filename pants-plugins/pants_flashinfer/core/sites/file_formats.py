@@ -105,6 +105,8 @@ _LONGEST_VERSION_FILE = 100
 
 @once_per_file
 def format_of(path: str, text: Text) -> Format:
+    if path.endswith(".py"):
+        return PYTHON
     lower = _TEMPLATE_SUFFIX.sub("", path.lower())
     name = lower.rpartition("/")[2]
     extension = name.rpartition(".")[2] if "." in name else ""

@@ -117,6 +117,8 @@ class Query(_Fields):
         return {pin.address: pin.folder for pin in self.pins}
 
     def follows_in(self, path: str) -> list[Follow]:
+        if not self.follows:
+            return []
         return [f for f in self.follows if matches(f.glob, self._folders[f.pin], path)]
 
     @cached_property
@@ -178,5 +180,8 @@ class Query(_Fields):
         return [*self.versions, *((self.packages[each.pin], each.version) for each in self.kept)]
 
     def could_match(self, path: str, data: bytes) -> bool:
-        needles, name = self.needles, path.lower().encode(errors="replace")
-        return any(map(data.lower().__contains__, needles)) or any(map(name.__contains__, needles))
+        lower, name = data.lower(), path.lower().encode(errors="replace")
+        for needle in self.needles:  # noqa: SIM110 (This runs for every file, and `any` is slower.)
+            if needle in lower or needle in name:
+                return True
+        return False

@@ -34,9 +34,8 @@ def list_files(git: Git, unsearched: Iterable[str], is_tracked_only: bool = Fals
         # It is no checkout, or lies where the checkout around it ignores it.
         paths = _in_archive(git, *_UNTRACKED, *excludes)
         skipped += submodules(git.root)
-    for path in paths:
-        if path.endswith(("/pyvenv.cfg", "/pants.toml")) and _is_separate(path):
-            skipped.append(os.path.dirname(path))
+    markers = [path for path in paths if path.endswith(("/pyvenv.cfg", "/pants.toml"))]
+    skipped += [os.path.dirname(path) for path in markers if _is_separate(path)]
     return without(paths, skipped)
 
 

@@ -12,11 +12,12 @@ from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.meaning.shell import Shell, Trust
 from pants_flashinfer.core.sites.statement import Statement, cleared, not_live
 
-_COMMENT = regex(r"(?m)(?:^|(?<=\s))#.*|^[ \t]*(?:;|//).*")
+_COMMENT = regex(r"(?m)#(?<!\S#).*|^[ \t]*(?:;|//).*")
 _LOGICAL_LINE = regex(r"(?m)^(?:.*\\\n)*.*")
 _CONTINUATION = regex(r"\\\n")
 _OPTIONS = regex(r"^\s*(?:-e|--editable)\b|\s--?[a-z].*")
 _LOOKS_REQUIRED = regex(r"\s*(?:-|[\w.+\x7f-]+\s*(?:$|[\[(<>!~;@]|==|://))")
+_SAMPLE = 2000
 _DECLARES = r"(?:-\s+|(?i:export|override|set|ARG|ENV)\s+)?(?:\$(?:env:)?)?"
 _SETTING = regex(
     rf"""[\s{{\[]*{_DECLARES}["']?(?P<name>[\w.-]+)["']?\s*(?:[:?+]{{0,2}}=(?!=)|:(?=\s))"""
@@ -31,7 +32,13 @@ def logical_lines(text: Text) -> Iterator[Text]:
 
 
 def looks_like_requirements(text: Text) -> bool:
-    return all(_LOOKS_REQUIRED.match(line.value) for line in logical_lines(text))
+    # Most other text shows it at once.
+    first_lines = Text(text.value[:_SAMPLE].rpartition("\n")[0])
+    return all(
+        _LOOKS_REQUIRED.match(line.value)
+        for each in (first_lines, text)
+        for line in logical_lines(each)
+    )
 
 
 def read_requirements(text: Text, names: Names) -> Iterator[Statement]:

@@ -30,7 +30,7 @@ _SCRIPT = "# /// script"
 # are spelled with underscores.
 _ALSO_READ = [regex(r"git(?<!\wgit)\b"), regex(r"_(?<=\d_)\d+_\d")]
 # What is assigned at the top of the file, or is given a version anywhere.
-_ASSIGNED = regex(r"\n(?:(\w+)|[ \t]+(?:\w+\.)*(\w+)(?=[^\n]{0,80}\d\.\d+\.\d)) ?[:=]")
+_ASSIGNED = regex(r"\n(?:(\w+)|[ \t]+(?:\w+\.)*(\w+)(?= ?[:=][^\n]{0,80}\d\.\d+\.\d)) ?[:=]")
 # A syntax tree takes over 200 times the memory of its text.
 LONGEST_PARSED = 1_000_000
 _MOST_VARIABLES = 200

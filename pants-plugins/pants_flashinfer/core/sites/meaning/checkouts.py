@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
@@ -19,6 +20,7 @@ _MOVES_TO_A_REF = ("checkout", "switch", "reset", "fetch")
 _ABSOLUTE = ("/", "$", "~")
 
 
+@lru_cache(maxsize=256)
 def joined(folder: str, path: str) -> str:
     """`path` as seen from `folder`. A variable at its start is taken for an absolute path."""
     path = re.sub(r"""["']|(?<=\$)\{|(?<=\w)\}""", "", path.strip())

@@ -28,12 +28,12 @@ _WHAT_FOLLOWS = regex(
 )
 _WORD = regex(r"[\w-]*")
 # Each matches from an installer to the end of what it may be given.
-_INSTALLERS = [
-    regex(r"""install(?:\w*["']?[(=:,][^()]{0,200}|(?=[ \\]).{0,200})"""),
-    regex(r"""_packages["']?[(=:,][^()]{0,200}"""),
-    regex(r""""pip"[(=:,][^()]{0,200}"""),
-    regex(r"clone\b(?!\().{0,200}"),
-]
+_INSTALLERS = {
+    "install": regex(r"""install(?:\w*["']?[(=:,][^()]{0,200}|(?=[ \\]).{0,200})"""),
+    "_packages": regex(r"""_packages["']?[(=:,][^()]{0,200}"""),
+    '"pip"': regex(r""""pip"[(=:,][^()]{0,200}"""),
+    "clone": regex(r"clone\b(?!\().{0,200}"),
+}
 _PIP = regex(r"pip.{0,9}\Z")
 _REQUIRED_BY_VARIABLE = regex(r"""== ?["']?[${%]""")
 
@@ -42,14 +42,17 @@ _SHAPE = bytes.maketrans(b"123456789bcdef>~!", b"000000000aaaaa<<<")
 # Each of these goes on from a number's first digit.
 _DOTTED = rb"0{0,9}\.0{1,9}(?P<dotted>\.0)?"
 _UNDERSCORED = rb"0{0,9}(?P<underscored>_0{1,9}_0)"
-_AFTER_AN_OPERATOR = rb"(?<=<0)|(?<=< 0)|(?<=[<=]=0)|(?<=[<=]= 0)"
+# A range with no dot, which ends where a requirement in a string or a command can.
+_AFTER_AN_OPERATOR = (
+    rb"""(?:(?<=<0)|(?<=< 0)|(?<=[<=]=0)|(?<=[<=]= 0))0{0,9}(?:["';]|,<|\.\*| \W)"""
+)
 _HEX = rb"[0a]{6}|(?<=aa0)[0a]{4}"
 _NUMBER = re.compile(b"0(?:%s)" % b"|".join([_DOTTED, _UNDERSCORED, _AFTER_AN_OPERATOR, _HEX]))
 _LOCAL_ADDRESSES = ("0.0.0.0", "127.0.0.1")
 _COMMIT_OR_TAG = regex(r"v\d+\.\d|[0-9a-f]{7}")
 _MOVES_OR_CHECKS_OUT = ("git ", "cd ", "pushd", "popd")
 # How far a name can be from a number that follows it, and from one that only stands near it.
-_LONGEST_LEAD, _LONGEST_TAIL = 120, 12
+_LONGEST_LEAD, _LONGEST_TAIL = 100, 12
 _NEAR = 400
 # With more, most files name one, and it is quicker to look for versions first than for names.
 FEW_PACKAGES = 4
@@ -161,7 +164,8 @@ def has_any(text: str, names: Names) -> bool:
 def _installs(text: str) -> list[re.Match[str]]:
     return [
         match
-        for installer in _INSTALLERS
+        for word, installer in _INSTALLERS.items()
+        if word in text
         for match in installer.finditer(text)
         if not match[0].startswith(("install ", "installed", "installation", "installing"))
         or _PIP.search(text, max(0, match.start() - _LONGEST_TAIL), match.start())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum
@@ -108,7 +107,8 @@ class Names:
         perhaps = ours | (set(self._variables_in_downloads(text)) - theirs)
         if not perhaps:
             return self
-        names = copy.copy(self)
+        names = object.__new__(Names)
+        vars(names).update(vars(self))
         names.perhaps_local = frozenset(sorted(perhaps)[:_MOST_LOCAL_VARIABLES])
         names.clues = self.clues.union(map(str.lower, names.perhaps_local))
         names.local = frozenset(
