@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from pants_flashinfer.core.model.flashinfer import FLASHINFER
+from support.command import CHECKOUT
 from support.docs import snippets
-from support.pants import CHECKOUT
 
 PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *(CHECKOUT / "docs").glob("*.md")]
 PLUGIN = CHECKOUT / "pants-plugins/pants_flashinfer"

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 from support import docker, tools, wheels
-from support.pants import CHECKOUT, VERSION, Repo
+from support.command import CHECKOUT
+from support.pants import VERSION, Repo
 from support.projects import commit, copy_checkout, write
 
 PYTHON = "{}.{}".format(*sys.version_info)

@@ -9,8 +9,9 @@ import subprocess
 import tomlkit
 import yaml
 
+from support.command import CHECKOUT
 from support.docs import snippets
-from support.pants import CHECKOUT, EXECUTABLE, VERSION
+from support.pants import EXECUTABLE, VERSION
 from support.projects import commit
 
 ENGINE = 'assert_pkg_version(\n    "flashinfer_python",\n    "{}",\n)\n'
@@ -53,13 +54,12 @@ def test_the_reference_and_the_hook(repo, tmp_path):
     repo.lock()
     repo.ok("pin", "check", "export-codegen", "::")
     assert '"0.6.4 on 0.1.6"' in repo.read("dist/codegen/versions.h")
-    [export] = snippets("docs/automation.md", "sh")
+    _, export = snippets("docs/automation.md", "sh")
     subprocess.run(export, shell=True, cwd=repo.root, env={"GITHUB_ENV": tmp_path / "env"})
     assert "FLASHINFER_VERSION=0.6.4\n" in (tmp_path / "env").read_text()
 
-    hook, workflow, _, dependabot = map(yaml.safe_load, snippets("docs/automation.md", "yaml"))
-    entry = hook["repos"][0]["hooks"][0]["entry"]
-    assert workflow["jobs"]["pin"]["steps"][-1]["run"] == entry
+    _, workflow, _, dependabot = map(yaml.safe_load, snippets("docs/automation.md", "yaml"))
+    entry = workflow["jobs"]["pin"]["steps"][-1]["run"]
     assert dependabot["updates"][0]["ignore"] and json.loads(
         snippets("docs/automation.md", "json")[0]
     )

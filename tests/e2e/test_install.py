@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
+from support.command import CHECKOUT
 from support.docker import output_of
-from support.pants import CHECKOUT
 from support.projects import commit, copy_checkout
 
 CONFIG = """\
@@ -59,6 +59,7 @@ def test_the_wheel_is_pure_and_leaves_pants_to_pants(wheel):
     assert [line.removeprefix("Requires-Dist: ") for line in requires] == [
         "markdown-it-py>=3",
         "packaging>=21.3",
+        "PyYAML>=6",
         'tomli>=2; python_version < "3.11"',
         "tomlkit>=0.12",
         "uv>=0.9",

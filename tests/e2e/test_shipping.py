@@ -8,9 +8,9 @@ import sys
 import pytest
 from uv import find_uv_bin
 
+from support.command import CHECKOUT
 from support.docker import bake, docker, output_of
 from support.indexes import publish, served
-from support.pants import CHECKOUT
 
 PIN = 'flashinfer_pin(name="flashinfer", version="9.9.1", index="{}")\n'
 MODULE = 'pin_python_module(name="version", pin="//:flashinfer", generate_to="_flashinfer.py", '

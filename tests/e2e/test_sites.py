@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from pants_flashinfer.cli.config import schema
+from support import command
 from support.cases import CASES, assert_verdict, content
 
 TWO_PINS = """\
@@ -74,3 +76,30 @@ def test_list_and_why_give_the_reason(pinned):
     [constraint] = pinned.ok("pin", "--why=BUILD", "--format=json").json()["statements"]
     assert constraint["kind"] == "constraint"
     pinned.refuses("pin", "--why=a.sh", "--to=0.6.12", saying="one at a time")
+
+
+def test_the_command_reads_and_repairs_every_case_as_pants_does(pinned):
+    def own(*arguments):
+        cache = pinned.root.parent / "command-cache"
+        return command.run(pinned.root, *arguments, cache=cache, env={"PANTS_BIN_NAME": "pants"})
+
+    for site in "0.6.4", "0.6.1":
+        pinned.write({case["path"]: content(case, site, "0.6.1") for case in CASES})
+        pinned.fails("check", "::")
+        listing = "pin", "--list", "--format=json"
+        assert own(*listing).json() == pinned.ok(*listing).json()
+    ours, theirs = (run("pin", "--dry-run", "--format=json").json() for run in (own, pinned.run))
+    assert ours["diff"] == theirs["diff"] != []
+
+
+def test_the_command_knows_the_fields_that_pants_does(repo):
+    targets = repo.ok("help-all").json()["name_to_target_type_info"]
+    for alias, shapes in schema.FIELDS.items():
+        fields = {
+            each["alias"]: each["required"] for each in targets.get(alias, {}).get("fields", ())
+        }
+        own = {name: shape.is_required for name, shape in shapes.items()}
+        if alias in {**schema.PINS, **schema.OUTPUTS}:
+            assert {n: r for n, r in fields.items() if n not in schema.COMMON_FIELDS} == own
+        elif alias in schema.IMAGES:
+            assert own.items() <= fields.items()

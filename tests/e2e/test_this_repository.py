@@ -9,7 +9,8 @@ import pytest
 import yaml
 
 from support import docker, tools, wheels
-from support.pants import CHECKOUT, VERSION, Repo
+from support.command import CHECKOUT
+from support.pants import VERSION, Repo
 from support.projects import copy_checkout
 
 

@@ -1,7 +1,7 @@
 import re
 import textwrap
 
-from support.pants import CHECKOUT
+from support.command import CHECKOUT
 
 
 def snippets(page, language):

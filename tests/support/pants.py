@@ -4,7 +4,6 @@ TEST_PANTS names the executable (by default this repository's launcher), TEST_PA
 version, and TEST_PANTS_RESOLVER is `pex` or `uv`.
 """
 
-import json
 import os
 import re
 import shutil
@@ -12,31 +11,15 @@ import signal
 import subprocess
 import time
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 
 from pants_flashinfer.core.locks.reading import read_lock
-from support import projects
+from support import parity, projects
+from support.command import CHECKOUT, Run
 
-CHECKOUT = Path(__file__).parents[2]
 EXECUTABLE = os.environ.get("TEST_PANTS", str(CHECKOUT / "pants"))
 VERSION = os.environ.get("TEST_PANTS_VERSION", "2.17.1")
 RESOLVER = os.environ.get("TEST_PANTS_RESOLVER", "pex")
 _PANTS_OWN = {"pants.toml", ".pants.d", ".pids", ".pants.workdir.file_lock", "BUILDROOT"}
-
-
-@dataclass
-class Run:
-    code: int
-    stdout: str
-    stderr: str
-
-    @property
-    def output(self):
-        return self.stdout + self.stderr
-
-    def json(self):
-        return json.loads(self.stdout)
 
 
 class Repo:
@@ -60,6 +43,8 @@ class Repo:
         run = Run(process.returncode, process.stdout, process.stderr)
         assert "Traceback" not in run.output, run.output
         assert not re.search(r"\[WARN\].*deprecat", run.stderr, re.I), run.stderr
+        if arguments == ("check", "::") or (arguments[-2:] == ("check", "::") and run.code == 0):
+            parity.assert_same_findings(self.root, {**self.environment, **(env or {})}, run)
         return run
 
     def ok(self, *arguments, **options):

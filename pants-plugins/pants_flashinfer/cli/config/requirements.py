@@ -7,15 +7,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from packaging.utils import canonicalize_name
-
 from pants_flashinfer.cli.config.build_files import Call
 from pants_flashinfer.cli.config.targets import targets_of
 from pants_flashinfer.cli.config.values import Parametrized, Unknown
 from pants_flashinfer.core.base.findings import Place
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.toml import load_toml
-from pants_flashinfer.core.base.versions import project_name
+from pants_flashinfer.core.base.versions import canonical_name, project_name
 from pants_flashinfer.core.declarations.target import DeclaredTarget
 from pants_flashinfer.core.locks.reading import decode
 from pants_flashinfer.core.model.family import Family
@@ -89,7 +87,7 @@ def _texts(path: str, data: bytes) -> list[str]:
 def _resolves(target: DeclaredTarget, name: str) -> Iterable[Any]:
     resolve = target.fields.get("resolve")
     for key, fields in (target.fields.get("overrides") or {}).items():
-        if canonicalize_name(str(key)) == name and isinstance(fields, Mapping):
+        if canonical_name(str(key)) == name and isinstance(fields, Mapping):
             resolve = fields.get("resolve", resolve)
     return resolve.values.values() if isinstance(resolve, Parametrized) else [resolve]
 

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TypeVar
 
 from pants_flashinfer.core.base.findings import Place, error
 from pants_flashinfer.core.base.versions import project_name
@@ -25,10 +26,13 @@ from pants_flashinfer.core.model.project import (
     Pin,
     Project,
     commands_for,
+    plain_address,
 )
 from pants_flashinfer.core.sites.constraints import located, place_of_target
 from pants_flashinfer.core.workspace.files import read
 from pants_flashinfer.core.workspace.tree import Tree
+
+_Target = TypeVar("_Target", Pin, Output, Image)
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class Declarations:
     def paths_to_read(self, known: Mapping[str, bytes]) -> set[str]:
         """The files that `assemble` needs. Ask twice: a lock among `known` can name more."""
         paths = {each.place.path for each in self.own_requirements}
+        paths.update(each.place.path for each in self.outputs)
+        paths.update(each.place.path for each in self.images)
         for pin in self.pins:
             paths.add(pin.place.path)
             if pin.is_uv_project:
@@ -67,10 +73,13 @@ class Declarations:
 
 def assemble(declarations: Declarations, files: Mapping[str, bytes]) -> Project:
     """`files` has the content of each of `paths_to_read()` that exists."""
-    settings, pins = declarations.settings, []
-    for pin in declarations.pins:
-        name, data = pin.target.partition(":")[2], files.get(pin.place.path, b"")
-        pins.append(replace(pin, place=place_of_target(pin.place, name, data)))
+
+    def placed(target: _Target) -> _Target:
+        name = plain_address(target.address.partition("#")[0]).partition(":")[2]
+        data = files.get(target.place.path, b"")
+        return replace(target, place=place_of_target(target.place, name, data))
+
+    settings, pins = declarations.settings, list(map(placed, declarations.pins))
     requirements, others = [], []
     for each in *declarations.requirements, *_from_files(declarations, files):
         if family := declarations.family_of(each.text):
@@ -86,8 +95,8 @@ def assemble(declarations: Declarations, files: Mapping[str, bytes]) -> Project:
         else:
             message = f"{pin.address} needs a lockfile. Set `[python].enable_resolves = true`."
             statuses.append(LockStatus(pin, None, (error(pin.place, message),)))
-    outputs = [replace(each, pins=_chosen(each.pins, pins)) for each in declarations.outputs]
-    images = [replace(each, pins=_chosen(each.pins, pins)) for each in declarations.images]
+    outputs = [replace(placed(e), pins=_chosen(e.pins, pins)) for e in declarations.outputs]
+    images = [replace(placed(e), pins=_chosen(e.pins, pins)) for e in declarations.images]
     return Project(
         root=settings.root,
         command=settings.command,

@@ -28,6 +28,9 @@ from pants_flashinfer.core.sites.meaning.names import Names, Role, names_of
 from pants_flashinfer.core.sites.statement import Statement
 from pants_flashinfer.core.sites.syntax.python_strings import Module, last_name
 
+# One BUILD file may have many pins.
+_module = lru_cache(maxsize=8)(Module)
+
 
 class WrittenConstraint(NamedTuple):
     # `field` is a pin's `version`. `clause` follows a requirement's name. `value` is all that a
@@ -90,7 +93,7 @@ def located(declared: DeclaredRequirement, family: Family, data: bytes) -> Decla
 
 def _strings_of_field(text: Text, line: int, field: str) -> Iterator[Text]:
     """The strings in a field of the target at `line`, and in the file's variables that it uses."""
-    module = Module(text)
+    module = _module(text)
     variables = {
         target.id: node.value
         for node in module.tree.body
@@ -151,7 +154,7 @@ def place_of_target(place: Place, name: str, data: bytes) -> Place:
     A daemon keeps the line that it first saw for as long as the target's fields stay the same.
     """
     try:
-        module = Module(Text(Source(data).text))
+        module = _module(Text(Source(data).text))
     except (Unreadable, RecursionError):
         return place
     named, unnamed = [], []
