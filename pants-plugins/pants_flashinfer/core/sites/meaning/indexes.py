@@ -6,6 +6,7 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import islice
 
+from pants_flashinfer.core.base.findings import redact
 from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
@@ -62,7 +63,7 @@ class Indexes:
             for command in Text(self._text).blanked(_COMMENT).find(_COMMAND):
                 starts.append(command.start)
                 found = [
-                    url
+                    redact(url)
                     for url in _LOCATION.findall(command.value)
                     if self._names.mentioned_in(url) or url.startswith(self._names.family.own_index)
                 ]

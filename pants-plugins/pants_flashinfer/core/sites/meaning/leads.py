@@ -18,13 +18,13 @@ VERSIONED = r"""(?:\[[\w,]*\])?["']?(?: ?[=:?]{1,3} ?["']?v?|[-@ ]v)(?=\d)"""
 _RANGE = r"""(?:\[[\w,]*\])? ?(?:(?:[<>~!=]=|[<>]) ?[\d{]|==["']?[${%])"""
 _TABLE = r""" ?= ?\{\s*["']"""
 _BOUND = r"""["'\]]*\s*(?::\s*\w+\s*)?[=:,]\s*["'](?:[<>~=^v]*\d+\.\d|[0-9a-f]{7})"""
-_COMMIT = r"\S{0,200}[@/][0-9a-f]{7}"
+_REF = r"\S{0,200}[@/](?:[0-9a-f]{7}|v\d+\.\d)"
 _NO_ATTRIBUTE = r"(?!\.(?!git)[a-z_]+[ (),.:\n])"
 _AFTER_NAME = (
-    rf"{_NO_ATTRIBUTE}(?:[\w-]{{0,80}}(?:{_RANGE}|{_TABLE}|{_BOUND}|{VERSIONED}\d+\.\d)|{_COMMIT})"
+    rf"{_NO_ATTRIBUTE}(?:[\w-]{{0,80}}(?:{_RANGE}|{_TABLE}|{_BOUND}|{VERSIONED}\d+\.\d)|{_REF})"
 )
 _WHAT_FOLLOWS = regex(
-    rf"(?i)[\w-]{{0,80}}(?:(?P<range>{_RANGE})|(?P<table>{_TABLE})|(?P<bound>{_BOUND}))|{_COMMIT}"
+    rf"(?i)[\w-]{{0,80}}(?:(?P<range>{_RANGE})|(?P<table>{_TABLE})|(?P<bound>{_BOUND}))|{_REF}"
 )
 _WORD = regex(r"[\w-]*")
 # Each matches from an installer to the end of what it may be given.
@@ -46,7 +46,7 @@ _UNDERSCORED = rb"0{0,9}(?P<underscored>_0{1,9}_0)"
 _AFTER_AN_OPERATOR = (
     rb"""(?:(?<=<0)|(?<=< 0)|(?<=[<=]=0)|(?<=[<=]= 0))0{0,9}(?:["';]|,<|\.\*| \W)"""
 )
-_HEX = rb"[0a]{6}|(?<=aa0)[0a]{4}"
+_HEX = rb"(?P<commit>[0a]{24,})|[0a]{6}|(?<=a0)[0a]{0,5}(?<=[0a]{7})"
 _NUMBER = re.compile(b"0(?:%s)" % b"|".join([_DOTTED, _UNDERSCORED, _AFTER_AN_OPERATOR, _HEX]))
 _LOCAL_ADDRESSES = ("0.0.0.0", "127.0.0.1")
 _COMMIT_OR_TAG = regex(r"v\d+\.\d|[0-9a-f]{7}")
@@ -62,7 +62,9 @@ class Numbers(NamedTuple):
     # Where each starts that has two dots or more. One with a single dot is too common to follow,
     # except right after the package's name.
     dotted: Sequence[int]
-    # How those start, and any that is spelled with underscores, as `0.6` for `0_6_4`.
+    # Where each long run of hex digits is.
+    commits: Sequence[int]
+    # How the dotted ones start, and any that is spelled with underscores, as `0.6` for `0_6_4`.
     series: set[str]
     # The text that leads up to each number that could be a version, a range or a commit.
     excerpt: str
@@ -70,10 +72,12 @@ class Numbers(NamedTuple):
 
 @once_per_file
 def numbers(text: str) -> Numbers:
-    dotted, series, parts, end = [], set(), [], 0
+    dotted, commits, series, parts, end = [], [], set(), [], 0
     for number in _NUMBER.finditer(text.encode().translate(_SHAPE)):
         start = number.start()
-        if number.lastgroup and not text.startswith(_LOCAL_ADDRESSES, start):
+        if number.lastgroup == "commit":
+            commits.append(start)
+        elif number.lastgroup and not text.startswith(_LOCAL_ADDRESSES, start):
             if number.lastgroup == "dotted":
                 dotted.append(start)
             series.add(text[start : number.end() - 2].replace("_", "."))
@@ -81,7 +85,7 @@ def numbers(text: str) -> Numbers:
             parts.append("\n")
             end = start - _LONGEST_LEAD
         parts.append(text[end : (end := max(end, number.end() + _LONGEST_TAIL))])
-    return Numbers(dotted, series, "".join(parts))
+    return Numbers(dotted, commits, series, "".join(parts))
 
 
 def near_a_version(text: str, packages: Sequence[Names]) -> list[Names]:
@@ -119,7 +123,10 @@ def _surroundings(text: str, is_excerpt: bool) -> str:
     """All in which a mere mention of a package counts."""
     dotted = numbers(text).dotted
     variables = (match.start() for match in _REQUIRED_BY_VARIABLE.finditer(text))
-    parts = [_around(text, sorted([*dotted, *variables])), *(each[0] for each in _installs(text))]
+    parts = [
+        _around(text, sorted([*dotted, *numbers(text).commits, *variables])),
+        *(each[0] for each in _installs(text)),
+    ]
     return "\n".join([*parts, *(downloads_with_variables(text) if dotted or is_excerpt else ())])
 
 
@@ -137,7 +144,10 @@ def named(text: str, names: Names) -> Sequence[tuple[int, int]]:
 
 
 def stated(text: str, names: Names) -> Iterator[int]:
-    """Where each of those starts that a reader may take for a statement, and each install."""
+    """Where each of those starts that a reader may take for a statement.
+
+    So does each install, and each commit near the package's repository.
+    """
     for start, end in named(text, names):
         if after := _WHAT_FOLLOWS.match(text, end):
             before = _WORD.match(text[max(0, start - _LONGEST_LEAD) : start][::-1])
@@ -145,6 +155,9 @@ def stated(text: str, names: Names) -> Iterator[int]:
             if _may_take(word[0] if word else "", after.lastgroup, names):
                 yield start
     yield from (each.start() for each in _installs(text) if names.mentioned_in(each[0]))
+    for start in numbers(text).commits if names.upstream else ():
+        if names.upstream.partition("/")[2] in _around(text, [start]).lower():
+            yield start
 
 
 def _may_take(word: str, kind: str | None, names: Names) -> bool:
