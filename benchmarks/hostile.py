@@ -39,6 +39,9 @@ UNITS = [
         "x==$V ",
         "pip install ",
         "a::\n",
+        "class A:\n",
+        "x = 1.2.3\n",
+        "install ",
     ],
 ]
 HEADS = "flashinfer-python==0.6.1 ", 'RUN pip install flashinfer-python==0.6.1 "0.6.1"\n'

@@ -22,6 +22,8 @@ _ESCAPE = regex(r"""\\[nt"'\\]""")
 # Each is as long as the escape, so that nothing moves.
 _UNESCAPED = {r"\n": " \n", r"\t": "  ", r"\"": ' "', r"\'": " '", "\\\\": " \\"}
 _NOT_NEWLINE = bytes(byte if byte == 0x0A else 0x20 for byte in range(256)).decode()
+# It makes a `Text` in half the time that `Text()` takes, which shows in a large repository.
+_new = tuple.__new__
 
 
 class Unreadable(Exception):
@@ -51,10 +53,10 @@ class Text(NamedTuple):
         return self.start + len(self.value)
 
     def cut(self, start: int, end: int | None = None) -> Text:
-        return Text(self.value[start:end], self.start + start)
+        return _new(Text, (self.value[start:end], self.start + start))
 
     def group(self, match: re.Match[str], name: int | str = 0) -> Text:
-        return Text(match[name], self.start + match.start(name))
+        return _new(Text, (match[name], self.start + match.start(name)))
 
     def find(self, pattern: re.Pattern[str], name: int | str = 0) -> Iterator[Text]:
         return (self.group(match, name) for match in pattern.finditer(self.value))
@@ -91,7 +93,7 @@ class Text(NamedTuple):
 
 def find_conflict(text: str) -> re.Match[str] | None:
     """The first line that opens a merge conflict."""
-    return _CONFLICT.search(text) if "<<<<<<< " in text else None
+    return _CONFLICT.search(text)
 
 
 def positions_of(word: str, text: str) -> Iterator[int]:

@@ -24,6 +24,7 @@ from pants_flashinfer.core.sites.meaning import leads
 from pants_flashinfer.core.sites.meaning.context import Closeness, read_context
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import Form, Kind, Statement
+from pants_flashinfer.core.sites.syntax.numbers import numbers
 
 _AFTER_NAME = regex(rf"\w{{0,30}}{leads.VERSIONED}")
 _VERSION = regex(WHOLE_VERSION)
@@ -148,7 +149,7 @@ class Lookout:
 
 @once_per_file
 def _dotted(text: str) -> Mapping[int, Text]:
-    return _starting_at(text, leads.numbers(text).dotted)
+    return _starting_at(text, numbers(text).dotted)
 
 
 def _starting_at(text: str, starts: Iterable[int]) -> dict[int, Text]:

@@ -16,7 +16,7 @@ from pants_flashinfer.core.workspace.listing import is_outside
 
 LARGEST_FILE = 16 * 2**20
 # Most files take one read, and a large binary takes no more.
-_FIRST_READ = 2**16
+_FIRST_READ = 2**20
 
 
 def scan_on_disk(path: str, size: int, folder: int, query: Query) -> Scan | None:

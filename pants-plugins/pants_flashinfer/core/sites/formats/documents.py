@@ -16,6 +16,7 @@ from pants_flashinfer.core.sites.meaning import leads
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import WARNING_KINDS, Statement, not_live
 from pants_flashinfer.core.sites.syntax.excerpt import Excerpt
+from pants_flashinfer.core.sites.syntax.numbers import numbers
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -63,7 +64,7 @@ def _stretches(text: str) -> list[str]:
 
 @once_per_file
 def _has_a_setting(text: str) -> bool:
-    return bool(_SETTING.search(leads.numbers(text).excerpt.lower()))
+    return bool(_SETTING.search(numbers(text).excerpt.lower()))
 
 
 @once_per_file

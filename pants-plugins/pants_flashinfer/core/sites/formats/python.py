@@ -14,6 +14,7 @@ from pants_flashinfer.core.sites.meaning import leads, python_checks, tree
 from pants_flashinfer.core.sites.meaning.evidence import DICT, Document
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.statement import Statement, cleared
+from pants_flashinfer.core.sites.syntax.numbers import numbers
 from pants_flashinfer.core.sites.syntax.python_statements import parsed, statements_of
 from pants_flashinfer.core.sites.syntax.python_strings import Module, last_name
 
@@ -71,7 +72,7 @@ def _worth_parsing(text: Text, names: Names) -> list[Text]:
     others = [start for start, _ in leads.named(code, names)]
     others += [match.start() for pattern in _ALSO_READ for match in pattern.finditer(code)]
     others += positions_of(names.family.check_off_variable, code)
-    wanted = needed | with_uses(leads.numbers(code).dotted) | set(map(at, others))
+    wanted = needed | with_uses(numbers(code).dotted) | set(map(at, others))
     for chosen in wanted, needed:
         if sum(len(each.value) for each in chosen) <= LONGEST_PARSED:
             return sorted(chosen, key=lambda each: each.start)

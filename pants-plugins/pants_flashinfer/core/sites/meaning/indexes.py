@@ -19,7 +19,7 @@ _LOCATION = regex(r"""[a-z]+://[^\s"',\]]+""")
 _VARIABLE_INDEX = regex(
     r"""(?i)(?:index(?:[-_]url)?|find[-_]links|\s-[if])[ ="']+[${]|\$\{?\w*INDEX"""
 )
-_COMMENT = regex(r"(?m)(?<!\S)#.*")
+_COMMENT = regex(r"#(?<!\S#).*")
 _COMMAND = regex(r"(?:[^\n;&|\\]|\\\n?)+")
 _INSTALLS = regex(r"\b(?:install|download|add)\s")
 _MOST_USES = 20
