@@ -121,15 +121,16 @@ def _changed(folder: int, files: Iterable[tuple[str, Signature]]) -> list[str]:
 def _listing_changes(last: LastPass, invocation: Invocation) -> tuple[set[str], set[str]] | None:
     """The paths that were added and those that were removed, unless that takes a whole run."""
     tree = invocation.tree()
-    now, before = set(tree.paths(last.unsearched)), last.files.keys() | last.links.keys()
-    different = now ^ before
+    now = tree.paths(last.unsearched)
+    # They are stored in the listing's order, and comparing lists is quick.
+    different = set() if now == list(last.files) else {*last.files, *last.links} ^ set(now)
     if tree.staged or not different.isdisjoint({*last.inputs, *last.links, *last.outlines}):
         return None
     if any(fnmatchcase(os.path.basename(p), name) for p in different for name in last.watched):
         return None
     if set(filter(tree.leaves_out, last.inputs)) != last.left_out:
         return None
-    return now - before, before - now
+    return different - last.files.keys(), different & last.files.keys()
 
 
 def _scan_as_before(last: LastPass, folder: int, paths: Sequence[str]) -> bool:

@@ -5,24 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple
 
 from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
-from pants_flashinfer.core.sites.formats import (
-    cmake,
-    dockerfile,
-    documents,
-    foreign_locks,
-    hcl,
-    json_toml,
-    line_files,
-    notebook,
-    python,
-    unknown,
-    yaml_file,
-)
+from pants_flashinfer.core.sites.formats import foreign_locks, line_files
 from pants_flashinfer.core.sites.meaning import leads, values
 from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import STATES_VERSION, Names
@@ -40,13 +29,20 @@ class Format(NamedTuple):
     may_state: Callable[[str, Names], bool] | None = None
 
 
-PYTHON = Format(python.read, comments.HASH, may_state=leads.has_any)
-UNKNOWN = Format(unknown.read, comments.ANY, may_state=leads.has_any)
-_C_LIKE = Format(unknown.read, comments.SLASHES, may_state=leads.has_any)
+def _loaded_late(name: str) -> Callable[..., Any]:
+    """A function of `formats/`. A check after one edit loads one reader, and not a dozen."""
+    module, _, function = name.partition(".")
+    path = f"pants_flashinfer.core.sites.formats.{module}"
+    return lambda *given, **named: getattr(import_module(path), function)(*given, **named)
+
+
+PYTHON = Format(_loaded_late("python.read"), comments.HASH, may_state=leads.has_any)
+UNKNOWN = Format(_loaded_late("unknown.read"), comments.ANY, may_state=leads.has_any)
+_C_LIKE = Format(_loaded_late("unknown.read"), comments.SLASHES, may_state=leads.has_any)
 _SHELL = Format(read_script, comments.HASH)
 _SETTINGS = Format(line_files.read_settings, comments.SETTINGS)
 _REQUIREMENTS = Format(line_files.read_requirements, comments.HASH)
-_CMAKE = Format(cmake.read, comments.CMAKE)
+_CMAKE = Format(_loaded_late("cmake.read"), comments.CMAKE)
 
 _BY_EXTENSION = {
     extension: format
@@ -55,10 +51,17 @@ _BY_EXTENSION = {
         ("sh bash zsh ksh bats def sbatch slurm", _SHELL),
         ("env envrc cfg ini conf properties mk make just ps1 bat cmd", _SETTINGS),
         ("cmake", _CMAKE),
-        ("hcl tf tfvars", Format(hcl.read, comments.HASH_OR_SLASHES)),
-        ("md mdx markdown", Format(documents.read_markdown, None, may_state=documents.may_state)),
-        ("rst", Format(documents.read_rst, None)),
-        ("ipynb", Format(notebook.read, None)),
+        ("hcl tf tfvars", Format(_loaded_late("hcl.read"), comments.HASH_OR_SLASHES)),
+        (
+            "md mdx markdown",
+            Format(
+                _loaded_late("documents.read_markdown"),
+                None,
+                may_state=_loaded_late("documents.may_state"),
+            ),
+        ),
+        ("rst", Format(_loaded_late("documents.read_rst"), None)),
+        ("ipynb", Format(_loaded_late("notebook.read"), None)),
         ("c cc cpp cu cuh h hpp go rs java kt js jsx ts tsx groovy gradle", _C_LIKE),
     )
     for extension in extensions.split()
@@ -66,17 +69,20 @@ _BY_EXTENSION = {
 _BY_PART_OF_NAME = {
     part: format
     for parts, format in (
-        ("dockerfile containerfile earthfile", Format(dockerfile.read, comments.HASH)),
+        (
+            "dockerfile containerfile earthfile",
+            Format(_loaded_late("dockerfile.read"), comments.HASH),
+        ),
         ("makefile gnumakefile justfile env", _SETTINGS),
     )
     for part in parts.split()
 }
 _DATA_READERS = {
-    "toml": (json_toml.read_toml, comments.HASH),
-    "json": (json_toml.read_json, comments.SLASHES),
-    "jsonc": (json_toml.read_json, comments.SLASHES),
-    "yaml": (yaml_file.read, comments.HASH),
-    "yml": (yaml_file.read, comments.HASH),
+    "toml": (_loaded_late("json_toml.read_toml"), comments.HASH),
+    "json": (_loaded_late("json_toml.read_json"), comments.SLASHES),
+    "jsonc": (_loaded_late("json_toml.read_json"), comments.SLASHES),
+    "yaml": (_loaded_late("yaml_file.read"), comments.HASH),
+    "yml": (_loaded_late("yaml_file.read"), comments.HASH),
 }
 
 # Data files whose keys some tool acts on. Others are known by their top-level keys.
@@ -115,7 +121,7 @@ def format_of(path: str, text: Text) -> Format:
     if extension not in _BY_EXTENSION and foreign_locks.is_lock(name, text.value):
         return Format(partial(foreign_locks.read, file_name=name), None, is_lock=True)
     if extension in ("md", "rst", "txt", "") and _ATTRIBUTIONS.search(name):
-        return Format(documents.read_attributions, None)
+        return Format(_loaded_late("documents.read_attributions"), None)
     if _BUILD_FILE.search(path):
         return PYTHON
     if name == "cmakelists.txt":

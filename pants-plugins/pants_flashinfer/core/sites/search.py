@@ -6,10 +6,10 @@ import os
 import shlex
 import stat
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.forks import spread
@@ -26,6 +26,7 @@ from pants_flashinfer.core.workspace.listing import left_out_of_checkout
 from pants_flashinfer.core.workspace.signatures import Signature, lasting, signature
 from pants_flashinfer.core.workspace.tree import Tree
 
+_Result = TypeVar("_Result")
 _WORTH_A_FORK = 200
 
 # A file's signature when it was read, and what was found then.
@@ -58,7 +59,7 @@ class Searcher:
 
     def search(self, tree: Tree, query: Query, unsearched: tuple[str, ...]) -> dict[str, Scan]:
         with self._lock:
-            self._switch_to(query)
+            self._switch_to(query, tree)
             folder = os.open(self._root, os.O_RDONLY)
             try:
                 self._refresh(tree, unsearched, folder)
@@ -68,26 +69,27 @@ class Searcher:
             absent = [path for path in self.absent if path not in tree.staged]
             return {**scans, **self._scan_absent(tree.git, absent)} if absent else scans
 
-    def _switch_to(self, query: Query) -> None:
+    def _switch_to(self, query: Query, tree: Tree) -> None:
         """Forget the scans that depended on something that is different in `query`."""
         if query == self.query:
             return
         versions = query.versions_apart_from(self.query)
 
         def lasts(path: str, found: Scan) -> bool:
-            if versions is None or query.constraints_in(path) != self.query.constraints_in(path):
+            is_same = query.constraints_in(path) == self.query.constraints_in(path)
+            if versions is None or found.problems or not is_same:
                 return False
             with suppress(PinError):
-                return not versions or is_unaffected(
-                    path, read(self._root, path) or b"", found, versions
-                )
+                return is_unaffected(path, read(self._root, path) or b"", found, versions)
             return False
 
-        self.known = {
-            path: (stamp, found)
-            for path, (stamp, found) in self.known.items()
-            if found is None or (not found.problems and lasts(path, found))
-        }
+        def lost(paths: Sequence[str]) -> list[str]:
+            return [path for path in paths if not lasts(path, scans[path])]
+
+        scans = {path: found for path, (_, found) in self.known.items() if found}
+        for batch in _in_batches(tree, lost, list(scans)):
+            for path in batch:
+                del self.known[path]
         self.query = query
 
     def _refresh(self, tree: Tree, unsearched: tuple[str, ...], folder: int) -> None:
@@ -101,12 +103,7 @@ class Searcher:
             if listing.result() == self.paths:
                 return
         self.paths = tree.paths(unsearched)
-        if tree.may_fork and len(self.paths) > _WORTH_A_FORK:
-            # A worker that keeps to Python, or to the rest, loads fewer readers.
-            ordered = sorted(self.paths, key=lambda path: path.endswith(".py"))
-            self._note(spread(partial(self._look, folder), ordered))
-        else:
-            self._note([self._look(folder, self.paths)])
+        self._note(_in_batches(tree, partial(self._look, folder), self.paths))
         if len(self.known) > len(self.paths):
             self.known = {path: self.known[path] for path in self.paths if path in self.known}
 
@@ -191,6 +188,15 @@ class Searcher:
 
 
 searcher = lru_cache(maxsize=2)(Searcher)
+
+
+def _in_batches(
+    tree: Tree, job: Callable[[Sequence[str]], _Result], paths: Sequence[str]
+) -> list[_Result]:
+    if not tree.may_fork or len(paths) < _WORTH_A_FORK:
+        return [job(paths)]
+    # A worker that keeps to Python, or to the rest, loads fewer readers.
+    return spread(job, sorted(paths, key=lambda path: path.endswith(".py")))
 
 
 def _has_reader(path: str) -> bool:
