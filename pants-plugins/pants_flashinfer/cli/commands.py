@@ -27,7 +27,8 @@ def run(options: Namespace, tree: Tree, program: str) -> Printed:
     project, pins = loaded.project, _selected(loaded.project, options.pins)
     scans = searcher(project.root, Query.of_project(project).without_versions())
     entry = Entry(project.root, scans.query)
-    if not options.no_cache and (stored := entry.load()):
+    stored = None if options.no_cache else entry.load()
+    if stored:
         scans.query, scans.known = pickle.loads(stored)
     known = dict(scans.known)
     if options.command == "check":
@@ -41,7 +42,8 @@ def run(options: Namespace, tree: Tree, program: str) -> Printed:
     report = _with_findings(report, unchecked)
     result = printed(report, options.format, project.git)
     if not options.no_cache:
-        if scans.known != known:
+        # `pin` may have changed the files that it read again.
+        if scans.known != known and (options.command == "check" or not stored):
             entry.save(pickle.dumps((scans.query, scans.known), pickle.HIGHEST_PROTOCOL))
         if options.command == "check":
             _remember(options, loaded, scans, report, result)

@@ -45,7 +45,7 @@ def test_a_scan_that_outlives_a_bump_is_the_one_that_it_would_make(stated):
     for case in CASES:
         path, data = case["path"], content(case, stated, "0.3.3")
         found = scan(path, data, before)
-        if found and is_unaffected(path, data, found, after.versions_apart_from(before)):
+        if found and is_unaffected(path, data, found, after, after.versions_apart_from(before)):
             kept += 1
             assert found == scan(path, data, after), path
     assert kept > len(CASES) / 5

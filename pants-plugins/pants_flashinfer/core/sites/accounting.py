@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import SHORT_COMMIT, is_commit, parse_version
@@ -120,18 +121,34 @@ def _placed(claim: Claim, source: Source, constraints: Sequence[Constraint]) -> 
     )
 
 
-def is_unaffected(path: str, data: bytes, found: Scan, versions: Iterable[str]) -> bool:
-    """Whether the file's scan is `found` whether or not these versions are sought.
+def is_unaffected(
+    path: str, data: bytes, found: Scan, query: Query, versions: Iterable[tuple[str, str]]
+) -> bool:
+    """Whether the file's scan is `found` whether or not these versions of packages are sought.
 
-    It is if they stand in pins at most, and the file is one that is read for its name alone.
+    It is if they stand in their package's pins at most, and the file is read without them too.
     """
-    pins = [site.found for site in found.sites if site.kind is Kind.PIN]
-    for each in versions:
-        version = None if is_commit(each) else parse_version(each)
-        stem = version.base_version.removesuffix(".0") if version else each[:SHORT_COMMIT]
+    for package, each in versions:
+        stem = _stem(each)
+        pins = [s.found for s in found.sites if s.kind is Kind.PIN and s.package == package]
         times = sum(data.count(text.encode()) for text in {stem, stem.replace(".", "_")})
         if times > sum(stem in pin for pin in pins):
             return False
-        if times and format_of(path, Text(Source(data).text)).may_state:
+        if times and not _is_always_read(path, Source(data).text, query, query.names_of(package)):
             return False
     return True
+
+
+@lru_cache(maxsize=64)
+def _stem(version_or_commit: str) -> str:
+    """What each spelling of it has."""
+    version = None if is_commit(version_or_commit) else parse_version(version_or_commit)
+    return version.base_version.removesuffix(".0") if version else version_or_commit[:SHORT_COMMIT]
+
+
+def _is_always_read(path: str, text: str, query: Query, names: Names) -> bool:
+    may_state = format_of(path, Text(text)).may_state
+    if may_state is None:
+        return True
+    is_likely = len(text) < _SHORT_FILE or names in leads.near_a_version(text, query.names)
+    return is_likely and may_state(text, names)

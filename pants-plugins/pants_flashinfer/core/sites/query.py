@@ -135,7 +135,7 @@ class Query(_Fields):
         """The part that decides whether a file is read at all, which outlives a bump."""
         return Query(self.families, self.pins, self.follows)
 
-    def versions_apart_from(self, other: Query) -> set[str] | None:
+    def versions_apart_from(self, other: Query) -> set[tuple[str, str]] | None:
         """The versions that only one of the two seeks, if no more than that is different."""
 
         def majors(query: Query) -> set[tuple[str, str]]:
@@ -145,7 +145,7 @@ class Query(_Fields):
 
         if (majors(self), self.kept) != (majors(other), other.kept):
             return None
-        return {text for _, text in set(self.versions) ^ set(other.versions)}
+        return set(self.versions) ^ set(other.versions)
 
     def versions_of(self, package: str) -> list[str]:
         return [version for own, version in self.versions if own == package]

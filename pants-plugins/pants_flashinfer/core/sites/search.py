@@ -80,7 +80,9 @@ class Searcher:
             if versions is None or found.problems or not is_same:
                 return False
             with suppress(PinError):
-                return is_unaffected(path, read(self._root, path) or b"", found, versions)
+                return not versions or is_unaffected(
+                    path, read(self._root, path) or b"", found, query, versions
+                )
             return False
 
         def lost(paths: Sequence[str]) -> list[str]:

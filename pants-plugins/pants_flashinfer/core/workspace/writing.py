@@ -16,6 +16,8 @@ from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.workspace.files import STAGE, Change, read, real_paths
 
 _THREADS = 6
+# With a size given, `open` asks the system nothing about the file.
+_BUFFER = 8192
 
 
 class _Staged(NamedTuple):
@@ -90,7 +92,7 @@ def _stage(change: Change, target: str, stage: str, name: str, cleanup: ExitStac
         cleanup.callback(_remove, staged.was)
         if info:
             shutil.copy2(target, staged.was)
-    with open(staged.new, "xb") as file:
+    with open(staged.new, "xb", buffering=_BUFFER) as file:
         if info:
             with suppress(PermissionError):
                 os.fchown(file.fileno(), info.st_uid, info.st_gid)
