@@ -26,7 +26,6 @@ _WRAPPERS = {"Version", "parse", "str", "Requirement", "frozenset", "set", "list
 # PEP 723.
 _INLINE_METADATA = regex(r"(?m)^# /// script\n((?:#(?: .*)?\n){1,500}?)# ///$")
 _COMMENT_PREFIX = regex(r"(?m)^#")
-_SCRIPT = "# /// script"
 # Beside a version, these can change what a lead means: git's other commands, and versions that
 # are spelled with underscores.
 _ALSO_READ = [regex(r"git(?<!\wgit)\b"), regex(r"_(?<=\d_)\d+_\d")]
@@ -38,7 +37,7 @@ _MOST_VARIABLES = 200
 
 
 def read(text: Text, names: Names) -> Iterator[Statement]:
-    if script := _SCRIPT in text.value and _INLINE_METADATA.search(text.value):
+    if script := leads.INLINE_METADATA in text.value and _INLINE_METADATA.search(text.value):
         metadata = text.group(script, 1).blanked(_COMMENT_PREFIX)
         yield from read_toml(metadata, names, Document.MANIFEST)
     modules = _parse(_worth_parsing(text, names))

@@ -18,7 +18,7 @@ VERSIONED = r"""(?:\[[\w,]*\])?["']?(?: ?[=:?]{1,3} ?["']?v?|[-@ ]v)(?=\d)"""
 _RANGE = r"""(?:\[[\w,]*\])? ?(?:(?:[<>~!=]=|[<>]) ?[\d{]|==["']?[${%])"""
 _TABLE = r""" ?= ?\{\s*["']"""
 _BOUND = r"""["'\]]*\s*(?::\s*\w+\s*)?[=:,]\s*["'](?:[<>~=^v]*\d+\.\d|[0-9a-f]{7})"""
-_REF = r"\S{0,200}[@/](?:[0-9a-f]{7}|v\d+\.\d)"
+_REF = r"\S{0,200}(?:[@#]|/(?:archive|tags|download|tarball|zipball)/)(?:[0-9a-f]{7}|v\d+\.\d)"
 _NO_ATTRIBUTE = r"(?!\.(?!git)[a-z_]+[ (),.:\n])"
 _AFTER_NAME = (
     rf"{_NO_ATTRIBUTE}(?:[\w-]{{0,80}}(?:{_RANGE}|{_TABLE}|{_BOUND}|{VERSIONED}\d+\.\d)|{_REF})"
@@ -32,8 +32,11 @@ _INSTALLERS = [
     regex(r"""install(?:\w*["']?[(=:,][^()]{0,200}|(?=[ \\]).{0,200})"""),
     regex(r"""_packages["']?[(=:,][^()]{0,200}"""),
     regex(r""""pip"[(=:,][^()]{0,200}"""),
-    regex(r"clone\b(?!\().{0,200}"),
+    regex(r"clone\b(?<!_clone)(?!\().{0,200}"),
 ]
+_COMMENT_LINE = regex(r"[ \t]*(?:#|//) ")
+# It opens a comment that has a script's requirements.
+INLINE_METADATA = "# /// script"
 _PIP = regex(r"pip.{0,9}\Z")
 _REQUIRED_BY_VARIABLE = regex(r"""== ?["']?[${%]""")
 
@@ -101,10 +104,16 @@ def named(text: str, names: Names) -> Sequence[tuple[int, int]]:
 
 
 def stated(text: str, names: Names) -> Iterator[int]:
-    """Where each of those starts that a reader may take for a statement.
+    """Where each lead starts that a reader may take for a statement."""
+    for start in _leads(text, names):
+        line = text[max(0, start - _NEAR) : start].rpartition("\n")
+        is_comment = (line[1] or start <= _NEAR) and _COMMENT_LINE.match(line[2])
+        if not is_comment or INLINE_METADATA in text:
+            yield start
 
-    So does each install, and each commit near the package's repository.
-    """
+
+def _leads(text: str, names: Names) -> Iterator[int]:
+    """Names with a version, installs, and commits near the package's repository."""
     for start, end in named(text, names):
         if after := _WHAT_FOLLOWS.match(text, end):
             before = _WORD.match(text[max(0, start - LONGEST_LEAD) : start][::-1])
@@ -113,7 +122,8 @@ def stated(text: str, names: Names) -> Iterator[int]:
                 yield start
     yield from (each.start() for each in _installs(text) if names.mentioned_in(each[0]))
     for start in numbers(text).commits if names.upstream else ():
-        if names.upstream.partition("/")[2] in _around(text, [start]).lower():
+        nearby = _around(text, [start]).lower()
+        if re.search(rf"{re.escape(names.upstream.partition('/')[2])}(?![\w/-])", nearby):
             yield start
 
 
