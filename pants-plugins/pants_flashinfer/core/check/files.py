@@ -72,7 +72,7 @@ def judge_file(
         return judged
     drifted = [each.site for each in open_ if each.state is State.DRIFTED]
     advice = Advice(path, locked, commands, [each.site for each in open_], drifted)
-    several = _names_with_several_versions(judged, leaving)
+    several = _names_with_several_versions(judged, leaving) if len(judged) > 1 else {}
     is_lock_kept = any(same_version(locked.commit or str(locked.version), each) for each in kept)
 
     def advised(each: JudgedSite) -> JudgedSite:

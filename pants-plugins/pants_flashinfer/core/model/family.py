@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -73,7 +74,7 @@ class Family(NamedTuple):
         return "|".join(filter(None, (*names, self.series)))
 
     def has(self, name: str) -> bool:
-        return bool(re.fullmatch(self.member_pattern, canonical_name(name)))
+        return _has(self, name)
 
     def may_have_suffix(self, member: str) -> bool:
         return member.startswith(self.cuda_builds)
@@ -106,3 +107,8 @@ class Family(NamedTuple):
         if self.nightly_tags and len(str(version.dev)) == len("YYYYMMDD"):
             return f"nightly-v{version.base_version}-{version.dev}"
         return f"v{version.public}"
+
+
+@lru_cache(maxsize=4096)
+def _has(family: Family, name: str) -> bool:
+    return bool(re.fullmatch(family.member_pattern, canonical_name(name)))

@@ -104,8 +104,7 @@ class Lookout:
     def _may_stand_with_name(self, text: Text, version: Version | None) -> bool:
         if version is None or not self._is_near(version.major):
             return False
-        start, end = _around(self._source.text, text, _LINES_AROUND)
-        nearby = self._source.text[start:end].lower()
+        nearby = _nearby(self._source.text, text)
         return bool(self._names.perhaps_local) or any(map(nearby.__contains__, self._names.needles))
 
     def _statement(self, text: Text, is_repeat: bool) -> Statement:
@@ -159,6 +158,12 @@ def _starting_at(text: str, starts: Iterable[int]) -> dict[int, Text]:
         if match := nightly or _VERSION.match(text, start):
             found[match.start()] = Text(match[0], match.start())
     return found
+
+
+@once_per_file
+def _nearby(whole: str, text: Text) -> str:
+    start, end = _around(whole, text, _LINES_AROUND)
+    return whole[start:end].lower()
 
 
 def _around(whole: str, text: Text, lines: int) -> tuple[int, int]:

@@ -30,11 +30,15 @@ class Change(NamedTuple):
 
 def real_paths(root: str, paths: Iterable[str]) -> Iterator[str | None]:
     """Each path with its links followed, or None where that leaves the build root."""
-    real_folder = cache(os.path.realpath)
-    real_root = os.path.join(real_folder(root), "")
+
+    @cache
+    def real_folder(folder: str) -> str:
+        return os.path.join(os.path.realpath(os.path.join(root, folder)), "")
+
+    real_root = real_folder("")
     for path in paths:
-        folder, name = os.path.split(os.path.join(root, path))
-        real = os.path.join(real_folder(folder), name)
+        folder, slash, name = path.rpartition("/")
+        real = real_folder(folder + slash) + name
         real = os.path.realpath(real) if os.path.islink(real) else real
         yield real[len(real_root) :] if real.startswith(real_root) else None
 

@@ -83,8 +83,8 @@ def _stage(change: Change, target: str, stage: str, name: str, cleanup: ExitStac
     info = None if change.before is None else os.stat(target)
     if info and not (info.st_mode & 0o222 and os.access(target, os.W_OK)):
         raise PinError(f"{change.path} is read-only")
-    in_stage = info is not None and _link(target, os.path.join(stage, f"{name}-was"))
-    stem = os.path.join(stage if in_stage else os.path.dirname(target), name)
+    in_stage = info is not None and _link(target, f"{stage}/{name}-was")
+    stem = f"{stage if in_stage else os.path.dirname(target)}/{name}"
     staged = _Staged(change, target, f"{stem}-new", f"{stem}-was")
     if not in_stage:
         _make_folder(os.path.dirname(target), cleanup)

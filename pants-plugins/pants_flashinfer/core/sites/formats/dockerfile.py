@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites import reasons
-from pants_flashinfer.core.sites.meaning import values
+from pants_flashinfer.core.sites.meaning import leads, values
 from pants_flashinfer.core.sites.meaning.checkouts import joined
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.meaning.shell import LIVE_FILE, Shell
@@ -41,7 +41,7 @@ def read(text: Text, names: Names) -> Iterator[Statement]:
         elif keyword in ("RUN", "CMD", "ENTRYPOINT"):
             shell.checkouts.folder, shell.checkouts.clones = stage.workdir, stage.clones
             yield from shell.read(_as_shell(arguments))
-        elif keyword in ("ARG", "ENV", "LABEL"):
+        elif keyword in ("ARG", "ENV", "LABEL") and leads.matters(arguments.value, names):
             yield from _variables(keyword, arguments, shell)
         elif keyword in ("ADD", "COPY") and names.mentioned_in(arguments.value):
             yield from _copies(arguments, shell, names)
@@ -71,6 +71,7 @@ def _copies(arguments: Text, shell: Shell, names: Names) -> Iterator[Statement]:
         yield from values.image(word, names) if is_image else values.url(word, names)
 
 
+@once_per_file
 def _as_shell(arguments: Text) -> Text:
     arguments = arguments.blanked(_FLAGS)
     if arguments.value.lstrip().startswith('["'):

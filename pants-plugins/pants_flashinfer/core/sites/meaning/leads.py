@@ -37,6 +37,7 @@ _INSTALLERS = [
 _COMMENT_LINE = regex(r"[ \t]*(?:#|//) ")
 # It opens a comment that has a script's requirements.
 INLINE_METADATA = "# /// script"
+_IS_ASSIGNED = regex(r"""[=:(,]\s*["']?v?\Z""")
 _PIP = regex(r"pip.{0,9}\Z")
 _REQUIRED_BY_VARIABLE = regex(r"""== ?["']?[${%]""")
 
@@ -59,6 +60,8 @@ def near_a_version(text: str, packages: Sequence[Names]) -> list[Names]:
             text, sorted(at for names in packages for at in names.needle_positions(text))
         )
     surroundings, excerpt = _surroundings(text, is_excerpt), numbers(text).excerpt
+    if not (surroundings or excerpt):
+        return []
     is_in_either = (surroundings + excerpt).lower().__contains__
     return [
         names
@@ -87,7 +90,9 @@ def _surroundings(text: str, is_excerpt: bool) -> str:
         _around(text, sorted([*dotted, *numbers(text).commits, *variables])),
         *(each[0] for each in _installs(text)),
     ]
-    return "\n".join([*parts, *(downloads_with_variables(text) if dotted or is_excerpt else ())])
+    if is_excerpt or any(_IS_ASSIGNED.search(text, max(0, at - LONGEST_LEAD), at) for at in dotted):
+        parts += downloads_with_variables(text)
+    return "\n".join(filter(None, parts))
 
 
 def series_in(text: str, sought: Collection[str]) -> Iterable[str]:
@@ -149,6 +154,11 @@ def _installs(text: str) -> list[re.Match[str]]:
         if not match[0].startswith(("install ", "installed", "installation", "installing"))
         or _PIP.search(text, max(0, match.start() - _LONGEST_INSTALLER), match.start())
     ]
+
+
+def matters(text: str, names: Names) -> bool:
+    """Whether a part of a file needs reading. Most parts are about something else."""
+    return any(map(text.lower().__contains__, names.clues)) or is_of_note(text)
 
 
 @once_per_file

@@ -93,7 +93,7 @@ class Shell:
                 folder = self.checkouts.folder
                 yield from self._commands(inner, is_captured=True)
                 self.checkouts.folder = folder
-            if command.words and (command.heredoc or self._matters(command)):
+            if command.words and (command.heredoc or leads.matters(command.text, self._names)):
                 yield from self._command(command, is_captured or command.then == "|")
             elif command.heredoc:
                 yield from self.read(command.heredoc)
@@ -101,11 +101,6 @@ class Shell:
                 outer_folders.append(self.checkouts.folder)
             elif command.then == ")" and outer_folders:
                 self.checkouts.folder = outer_folders.pop()
-
-    def _matters(self, command: Command) -> bool:
-        """Most of a script is about something else."""
-        lower = command.text.lower()
-        return any(map(lower.__contains__, self._names.clues)) or leads.is_of_note(command.text)
 
     def _command(self, command: Command, is_captured: bool) -> Iterator[Statement]:
         words = command.words

@@ -91,8 +91,10 @@ class _Walk:
 
     def _matters(self, node: Node, keys: Keys) -> bool:
         """Most of a document is about something else, and is walked once for all packages."""
-        (text, is_of_note), above = _summary(node), " ".join(keys).lower()
-        return is_of_note or any(word in text or word in above for word in self._names.clues)
+        (text, is_of_note), clues = _summary(node), self._names.clues
+        if is_of_note or any(map(text.__contains__, clues)):
+            return True
+        return any(map(" ".join(keys).lower().__contains__, clues))
 
     def _list(self, items: list[Node], keys: Keys, depth: int) -> Iterator[Statement]:
         strings = [item for item in items if isinstance(item, Text)]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from pants_flashinfer.core.base.lazy import regex
+from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Text
 from pants_flashinfer.core.sites.syntax import shell_words
 
@@ -17,19 +17,22 @@ _KEYWORD = r"(?m)^[ \t]*(?:(?i:ONBUILD)[ \t]+)?(?P<keyword>[A-Za-z]+)"
 _HEREDOC = regex(shell_words.HEREDOC)
 
 
-def instructions(text: Text) -> Iterator[tuple[str, Text]]:
+@once_per_file
+def instructions(text: Text) -> Sequence[tuple[str, Text]]:
     """Each keyword with its arguments, joined as Docker joins them. Heredocs keep their lines."""
     escape = "`" if _BACKTICK_ESCAPES.match(text.value) else r"\\"
     continuation = re.compile(rf"{escape}[ \t]*\n\s*")
     pattern = re.compile(rf"{_KEYWORD}(?P<rest>(?:.*{escape}[ \t]*\n(?:[ \t]*\n)*)*.*)")
     text = text.blanked(_COMMENT_LINE)
-    position = 0
+    found, position = [], 0
     while instruction := pattern.search(text.value, position):
         keyword, start, position = instruction["keyword"].upper(), *instruction.span("rest")
         line = continuation.sub(lambda match: " " * len(match[0]), instruction["rest"])
         for heredoc in _HEREDOC.finditer(line if keyword in ("RUN", "COPY") else ""):
             _, position = shell_words.heredoc_body(text, position, heredoc["delimiter"])
-        yield keyword, Text(line + text.value[start + len(line) : position], text.start + start)
+        arguments = Text(line + text.value[start + len(line) : position], text.start + start)
+        found.append((keyword, arguments))
+    return found
 
 
 def assignments(arguments: Text) -> Iterator[tuple[Text, Text | None]]:

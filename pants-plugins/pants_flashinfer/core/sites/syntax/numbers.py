@@ -17,12 +17,14 @@ _SHAPE = bytes.maketrans(b"123456789bcdef>~!", b"000000000aaaaa<<<")
 # Most numbers are passed over at once, by what follows their first digit.
 _FIRST_DIGIT = rb"""0(?<!00)(?![^0a._"';, ](?<!a0.))"""
 # Each of these goes on from that digit.
-_SEPARATED = rb"0{0,9}(?:\.0{1,9}(?P<dotted>\.0)?|(?P<underscored>_0{1,9}_0))"
+_SEPARATED = rb"0{0,9}(?:(?P<dotted>\.0{1,9}\.0)|(?P<underscored>_0{1,9}_0))"
+# With one dot it is a measurement, unless it is quoted, tagged, assigned or compared.
+_ONE_DOT = rb"""(?:(?<=[=:?<^"'vV]0)|(?<=[=:?<] 0))0{0,9}\.0+"""
 _HEX = rb"[0a]{6}(?P<commit>[0a]{18,})?|(?<=a0)[0a]{0,5}(?<=[0a]{7})"
 # A range with no dot, which ends where a requirement in a string or a command can.
 _AFTER_AN_OPERATOR = rb"(?<=[<= ]0)(?:(?<=<0)|(?<=< 0)|(?<=[<=]=0)|(?<=[<=]= 0))"
 _RANGE = _AFTER_AN_OPERATOR + rb"""0{0,9}(?:["';]|,<|\.\*| \W)"""
-_NUMBER = re.compile(b"%s(?:%s|%s|%s)" % (_FIRST_DIGIT, _SEPARATED, _HEX, _RANGE))
+_NUMBER = re.compile(b"%s(?:%s)" % (_FIRST_DIGIT, b"|".join([_SEPARATED, _ONE_DOT, _HEX, _RANGE])))
 _LOCAL_ADDRESSES = ("0.0.0.0", "127.0.0.1")
 _COMMIT_OR_TAG = regex(r"v\d+\.\d|[0-9a-f]{7}")
 # How far a name can be from a number that follows it.
