@@ -82,8 +82,12 @@ def on_the_monorepo(scratch: Path, files: int, figures: Figures) -> None:
         figures.time("git grep", GREP, own)
         figures.time("bump-my-version: check", [*BUMP, "--dry-run"], bump)
     for number in range(RUNS):
+        _forget()
+        locks.declare(own, {"flashinfer-python": f"0.6.{2 * number + 1}"})
+        figures.time("command: pin, no cache", PIN, own)
+        time.sleep(0.1)
         cost(CHECK, own)
-        locks.declare(own, {"flashinfer-python": f"0.6.{number + 1}"})
+        locks.declare(own, {"flashinfer-python": f"0.6.{2 * number + 2}"})
         figures.time("command: pin", PIN, own)
         figures.time("bump-my-version: bump", BUMP, bump)
         time.sleep(0.1)

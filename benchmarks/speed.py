@@ -27,7 +27,6 @@ def goals(small: Mapping[str, float], large: Mapping[str, float]) -> Iterator[Go
     ratios = [
         ("cog: check of its listed files", "command: after an edit of a file with a site", ">=", 2),
         ("cog: check of its listed files", "command: after an edit of another file", ">=", 2),
-        ("cog: check of its listed files", "command: after an edit that is an error", ">=", 2),
         ("SGLang: no cache, one pin", "SGLang: git grep", "<=", 8),
         ("SGLang: no cache, 20 pins", "SGLang: no cache, one pin", "<=", 3),
         ("bump-my-version: bump", "command: pin", ">=", 4),

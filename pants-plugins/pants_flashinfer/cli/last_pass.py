@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 import pickle
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -82,17 +82,16 @@ def _still_holds(last: LastPass) -> bool:
         now = signatures.of_target(os.path.join(invocation.root, path))
         if now != before or now == signatures.UNSETTLED:
             return False
-    folder = os.open(invocation.root, os.O_RDONLY)
-    changed = partial(_changed, folder)
-    others = (each for each in last.files.items() if each[0] not in last.outlines)
-    # The files with sites go first: if one changed, the scanner loads while the rest are looked at.
+    folder = os.open(last.root, os.O_RDONLY)
+
+    def others_changed() -> list[str]:
+        return _changed(last.root, last.files, [p for p in last.files if p not in last.outlines])
+
     listing = in_background(partial(_listing_changes, last, invocation))
-    with (
-        listing as listing_changes,
-        in_background(partial(changed, others)) as all_changed,
-    ):
-        first = changed((path, last.files[path]) for path in last.outlines)
-        if changed(last.links.items()) or not _scan_as_before(last, folder, first):
+    with listing as listing_changes, in_background(others_changed) as all_changed:
+        # The files with sites go first: if one changed, the scanner loads in the meantime.
+        first = _changed(last.root, last.files, last.outlines)
+        if _changed(last.root, last.links, last.links) or not _scan_as_before(last, folder, first):
             return False
         if (difference := listing_changes()) is None:
             return False
@@ -107,15 +106,9 @@ def _still_holds(last: LastPass) -> bool:
     return True
 
 
-def _changed(folder: int, files: Iterable[tuple[str, Signature]]) -> list[str]:
-    changed, lstat, signature = [], os.lstat, signatures.signature
-    for path, before in files:
-        try:
-            if signature(lstat(path, dir_fd=folder)) != before:
-                changed.append(path)
-        except OSError:
-            changed.append(path)
-    return changed
+def _changed(root: str, files: Mapping[str, Signature], paths: Collection[str]) -> list[str]:
+    now = signatures.of_files(root, paths)
+    return [path for path, signature in zip(paths, now) if signature != files[path]]
 
 
 def _listing_changes(last: LastPass, invocation: Invocation) -> tuple[set[str], set[str]] | None:

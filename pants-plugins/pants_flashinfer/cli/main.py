@@ -41,7 +41,7 @@ def _run() -> tuple[str, str, int]:
     try:
         invocation = Invocation.of(options.root, getattr(options, "staged", False))
         tree = invocation.tree()
-        with tree.listing_ahead():
+        with tree.looking_ahead():
             from pants_flashinfer.cli.commands import run
 
             return run(options, tree, invocation.program)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 import posixpath
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import filter as with_name
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from pants_flashinfer.cli.config import schema
@@ -52,9 +54,12 @@ def calls(tree: Tree, options: Options, paths: Sequence[str]) -> Iterator[Call]:
 
 
 def _build_files(paths: Sequence[str], options: Options) -> list[str]:
-    names = {path.rpartition("/")[2] for path in paths}
-    own = {name for pattern in options.build_patterns for name in with_name(names, pattern)}
-    return [path for path in paths if path.rpartition("/")[2] in own and not is_outside(path)]
+    found = []
+    for pattern in options.build_patterns:
+        start = re.split(r"[*?[]", pattern)[0]
+        named = [path for path in paths if start in path and not is_outside(path)]
+        found += [path for path in named if fnmatchcase(posixpath.basename(path), pattern)]
+    return found
 
 
 def _parse(tree: Tree, path: str) -> list[ast.stmt]:

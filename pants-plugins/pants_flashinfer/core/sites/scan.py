@@ -25,12 +25,13 @@ def scan(path: str, data: bytes, query: Query, explain: bool = False) -> Scan | 
 
     With `explain`, every other version in the file is listed too, with why it is no site.
     """
-    follows = query.follows_in(path)
     if data.startswith(_UTF16):
         text = data.decode("utf-16", "replace")
         return _refused(Place(path), "is UTF-16. Save it as UTF-8", text, query)
+    if is_binary(data):
+        return None
     is_many = len(query.families) > leads.FEW_PACKAGES
-    if is_binary(data) or not (follows or is_many or query.could_match(path, data)):
+    if not (is_many or query.could_match(path, data) or query.follows_in(path)):
         return None
     source = Source(data)
     if conflict := find_conflict(source.text):

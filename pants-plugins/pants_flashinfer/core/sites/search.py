@@ -105,7 +105,9 @@ class Searcher:
             if listing.result() == self.paths:
                 return
         self.paths = tree.paths(unsearched)
-        self._note(_in_batches(tree, partial(self._look, folder), self.paths))
+        seen, known = tree.seen_ahead, self.known
+        suspects = [p for p in self.paths if p not in known or known[p][0] != seen.get(p)]
+        self._note(_in_batches(tree, partial(self._look, folder), suspects))
         if len(self.known) > len(self.paths):
             self.known = {path: self.known[path] for path in self.paths if path in self.known}
 

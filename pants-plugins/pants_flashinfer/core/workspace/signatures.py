@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterable
 
 # A file this fresh could change again without its timestamps changing.
 _SETTLE_NS = 50_000_000
@@ -33,3 +34,15 @@ def of_target(path: str) -> Signature:
         return lasting(os.stat(path))
     except OSError:
         return ABSENT
+
+
+def of_files(root: str, paths: Iterable[str]) -> list[Signature]:
+    """Each one's as it is now, with no link followed."""
+    found, lstat, folder = [], os.lstat, os.open(root, os.O_RDONLY)
+    for path in paths:
+        try:
+            found.append(signature(lstat(path, dir_fd=folder)))
+        except OSError:
+            found.append(ABSENT)
+    os.close(folder)
+    return found

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import Literal
 
@@ -29,19 +29,28 @@ class Tree:
         self.may_fork = may_fork
         # The files that were read beside the search, or through a link.
         self.inputs: dict[str, signatures.Signature] = {}
-        self._ahead: Callable[[], list[str]] | None = None
+        self._ahead: Callable[[], dict[str, signatures.Signature]] | None = None
 
     @contextmanager
-    def listing_ahead(self) -> Iterator[None]:
-        """Has git list the files once, on another core, while the caller goes on."""
-        with in_background(partial(list_files, self.git, (), self.view != "all")) as result:
+    def looking_ahead(self) -> Iterator[None]:
+        """Has another core list the files and take their signatures, while the caller goes on."""
+
+        def look() -> dict[str, signatures.Signature]:
+            paths = list_files(self.git, (), self.view != "all")
+            return dict(zip(paths, signatures.of_files(self.root, paths)))
+
+        with in_background(look) as result:
             self._ahead = cache(result)
             yield
 
     def paths(self, unsearched: Collection[str]) -> list[str]:
         if self._ahead:
-            return without(self._ahead(), unsearched)
+            return without(list(self._ahead()), unsearched)
         return list_files(self.git, unsearched, self.view != "all")
+
+    @property
+    def seen_ahead(self) -> Mapping[str, signatures.Signature]:
+        return self._ahead() if self._ahead else {}
 
     def read(self, path: str) -> bytes | None:
         """A file that git ignores, as some do their lock, counts in every view."""
