@@ -9,9 +9,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import command
 import pants_repo
 from timing import Figures
+
+import command
 
 FILES = 10_000
 

@@ -1,7 +1,15 @@
 """What the command makes of `pants.toml` and BUILD files."""
 
+import itertools
+from contextlib import suppress
+
 import pytest
 
+from pants_flashinfer.cli.config import schema
+from pants_flashinfer.cli.config.project import load_project
+from pants_flashinfer.core.base.findings import PinError
+from pants_flashinfer.core.workspace.git import Git
+from pants_flashinfer.core.workspace.tree import Tree
 from support.standalone import CONFIG, DRIFTED, PIN, lock
 
 FOLLOWING = 'flashinfer_pin(name="flashinfer")\n'
@@ -97,3 +105,20 @@ def test_defaults_parameters_and_options_choose_the_resolve(repo):
     repo.write({"deps/requirements.txt": "flashinfer-python==0.6.5\n"})
     repo.fails("check", saying="deps/requirements.txt:1: error: the lockfile locks/b is stale")
     repo.fails("check", env={"PANTS_PYTHON_ENABLE_RESOLVES": "false"}, saying="needs a lockfile")
+
+
+JUNK = ["1", "None", "True", "[]", "[1]", "{}", '{"a": 1}', '{"a": ["b"]}', '""', '"a"', '"//"']
+JUNK += ['"../.."', 'parametrize("a", b=1)', "parametrize()", "parametrize([])", "f()", "[[]]"]
+JUNK += ['"flashinfer-python=="', '{"flashinfer-python": {"resolve": []}}', '"\\0"', '"a" + 1']
+
+
+@pytest.mark.parametrize("alias", schema.FIELDS)
+def test_no_value_of_any_field_ends_in_a_traceback(repo, alias):
+    repo.write({"requirements.txt": "flashinfer-python==0.6.4"})
+    plain = {"pin": ":flashinfer", "requirements": ["flashinfer-python"], "generate_to": "a.py"}
+    valid = {n: repr(plain.get(n, "a")) for n, s in schema.FIELDS[alias].items() if s.is_required}
+    for name, value in itertools.product(["name", *schema.FIELDS[alias]], JUNK):
+        fields = ", ".join(f"{n}={v}" for n, v in {"name": '"x"', **valid, name: value}.items())
+        repo.write({"BUILD": f"{PIN}{alias}({fields})"})
+        with suppress(PinError):
+            assert load_project(Tree(Git(str(repo.root))), {}, "").project.pins

@@ -33,6 +33,8 @@ def main() -> NoReturn:
 
 
 def _run() -> tuple[str, str, int]:
+    if not hasattr(os, "fork"):
+        return "", "pants-flashinfer needs Linux or macOS. On Windows, run it in WSL.", 1
     if repeated := repeat_last_pass():
         return repeated
     from pants_flashinfer.cli.arguments import parse

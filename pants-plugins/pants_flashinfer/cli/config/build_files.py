@@ -7,22 +7,21 @@ import posixpath
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from fnmatch import filter as with_name
 from fnmatch import fnmatchcase
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from pants_flashinfer.cli.config import schema
+from pants_flashinfer.cli.config.fields import Defaults, given_fields, set_defaults
 from pants_flashinfer.cli.config.options import Options
-from pants_flashinfer.cli.config.values import Unknown, assign, value_of
+from pants_flashinfer.cli.config.values import Unknown, assign
 from pants_flashinfer.core.base.findings import PinError, Place
 from pants_flashinfer.core.sites.syntax.python_strings import last_name
 from pants_flashinfer.core.workspace.listing import is_outside, matching
 from pants_flashinfer.core.workspace.tree import Tree
 
 _DEFAULTS = "__defaults__"
-# The fields of each target type that `__defaults__` has set. `Unknown` stands for any value.
-_Defaults = dict[str, dict[str, Any]]
 
 
 class Call(NamedTuple):
@@ -43,13 +42,12 @@ def calls(tree: Tree, options: Options, paths: Sequence[str]) -> Iterator[Call]:
     relevant = [p for p in build_files if any(map((tree.read(p) or b"").__contains__, words))]
     # Pants must read the BUILD files of the build root itself, or there is nothing to check.
     ignored = matching(tree.git, options.ignored, [path for path in relevant if "/" in path])
-    defaults: dict[str, _Defaults] = {}
+    defaults: dict[str, Defaults] = {}
     for path in sorted(set(relevant) - ignored, key=lambda each: (each.count("/"), each)):
         folder = posixpath.dirname(path)
-        above = max(
-            (f for f in defaults if not f or f"{folder}/".startswith(f"{f}/")), key=len, default=""
-        )
-        own = defaults.setdefault(folder, dict(defaults.get(above, {})))
+        parents = ["", *accumulate(folder.split("/"), "{}/{}".format)]
+        inherited = next((defaults[each] for each in reversed(parents) if each in defaults), {})
+        own = defaults.setdefault(folder, dict(inherited))
         yield from _read(path, _parse(tree, path), shared, own)
 
 
@@ -108,7 +106,7 @@ def _defined_by(statement: ast.stmt) -> list[str]:
 
 
 def _read(
-    path: str, statements: Sequence[ast.stmt], prelude: _Prelude, defaults: _Defaults
+    path: str, statements: Sequence[ast.stmt], prelude: _Prelude, defaults: Defaults
 ) -> Iterator[Call]:
     variables, found = dict(prelude.variables), []
     for statement in statements:
@@ -116,9 +114,9 @@ def _read(
         call = statement.value if isinstance(statement, ast.Expr) else None
         name = last_name(call.func) if isinstance(call, ast.Call) else ""
         if isinstance(call, ast.Call) and name == _DEFAULTS:
-            _set_defaults(call, variables, defaults)
+            set_defaults(call, variables, defaults)
         elif isinstance(call, ast.Call) and name in schema.FIELDS:
-            found.append(Call(name, place, _fields(call, name, variables)))
+            found.append(Call(name, place, given_fields(call, name, variables)))
         else:
             for used in sorted(_names_in(statement) & prelude.declares.keys()):
                 how = (
@@ -138,48 +136,9 @@ def _read(
         yield each._replace(fields=known, unknown=unknown[0] if unknown else "")
 
 
-def _fields(call: ast.Call, alias: str, variables: Mapping[str, Any]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for keyword in call.keywords:
-        value: Any = Unknown
-        with suppress(Unknown, RecursionError):
-            value = value_of(keyword.value, variables)
-        if keyword.arg:
-            fields[keyword.arg] = value
-        else:
-            unknown = dict.fromkeys(schema.FIELDS.get(alias, ["resolve"]), Unknown)
-            fields = {**(value if isinstance(value, dict) else unknown), **fields}
-    return fields
-
-
 def _refuse_misspelled_fields(call: Call) -> None:
     known = [*schema.COMMON_FIELDS, *schema.FIELDS[call.alias]]
     for name in call.fields if call.alias in {**schema.PINS, **schema.OUTPUTS} else ():
         if name not in known:
             choices = ", ".join(known)
             raise PinError(f"{call.place}: `{call.alias}` has no field `{name}`, only {choices}.")
-
-
-def _set_defaults(call: ast.Call, variables: Mapping[str, Any], defaults: _Defaults) -> None:
-    def fields_of(node: ast.expr) -> dict[str, Any]:
-        if isinstance(node, ast.Call) and last_name(node.func) == "dict" and not node.args:
-            return _fields(node, "", variables)
-        with suppress(Unknown, TypeError, ValueError):
-            return dict(value_of(node, variables))
-        return {"resolve": Unknown}
-
-    given: _Defaults = {}
-    keywords = {keyword.arg: keyword.value for keyword in call.keywords}
-    if "all" in keywords:
-        given = {alias: fields_of(keywords["all"]) for alias in schema.FIELDS}
-    for table in call.args:
-        if not isinstance(table, ast.Dict) or None in table.keys:
-            given = {alias: {"resolve": Unknown} for alias in schema.FIELDS}
-            break
-        for key, fields in zip(filter(None, table.keys), table.values):
-            for node in ast.walk(key):
-                alias = str(node.value) if isinstance(node, ast.Constant) else last_name(node)
-                given[alias] = {**given.get(alias, {}), **fields_of(fields)}
-    extends = getattr(keywords.get("extend"), "value", False) is True
-    for alias, own in given.items():
-        defaults[alias] = {**defaults.get(alias, {}), **own} if extends else own

@@ -57,8 +57,8 @@ class Options:
             resolves_enabled=self.get("python", "enable_resolves", False),
             default_resolve=self.get("python", "default_resolve", "python-default"),
             resolves=self.get("python", "resolves", _DEFAULT_RESOLVES),
-            constraints_files=self.get("python", "resolves_to_constraints_file", {"": ""}),
-            overrides=self.get("python", "resolves_to_overrides", {"": [""]}),
+            constraints_files=self.get("python", "resolves_to_constraints_file", dict[str, str]()),
+            overrides=self.get("python", "resolves_to_overrides", dict[str, list[str]]()),
             own_folders=tuple(self.get("GLOBAL", f"pants_{n}", f) for n, f in folders.items()),
         )
 
@@ -66,7 +66,7 @@ class Options:
         value = default
         for origin, given in self._given(scope, name):
             try:
-                value = _updated(value, given)
+                value = _updated(value, given, has_lists=name == "resolves_to_overrides")
             except (ValueError, SyntaxError, TypeError) as e:
                 raise PinError(
                     f"{origin}: `[{scope}].{name}` cannot be read without Pants. Write it out as a "
@@ -100,7 +100,7 @@ def _table(document: Mapping[str, Any], name: str) -> dict[str, Any]:
     return table if isinstance(table, dict) else {}
 
 
-def _updated(value: _Value, given: Any) -> _Value:
+def _updated(value: _Value, given: Any, has_lists: bool) -> _Value:
     """Raises ValueError, SyntaxError or TypeError if `given` is no change to such a value."""
     if _PLACEHOLDER.search(repr(given)):
         raise ValueError(given)
@@ -111,7 +111,7 @@ def _updated(value: _Value, given: Any) -> _Value:
         given = [each for each in added if each not in given.get("remove", [])]
     elif isinstance(value, dict) and isinstance(given, dict) and list(given) == ["add"]:
         given = {**value, **given["add"]}
-    if not _is_like(given, value):
+    if not _is_like(given, value, has_lists):
         raise TypeError(given)
     updated: _Value = given
     return updated
@@ -126,9 +126,9 @@ def _from_text(text: str, like: object) -> object:
     return ast.literal_eval(text) if text.startswith(("[", "{", "@")) else {"add": [text]}
 
 
-def _is_like(given: object, example: object) -> bool:
+def _is_like(given: object, example: object, has_lists: bool = False) -> bool:
     if isinstance(given, list) and isinstance(example, list):
         return all(isinstance(each, str) for each in given)
     if isinstance(given, dict) and isinstance(example, dict):
-        return all(_is_like(each, e) for each in given.values() for e in [*example.values()][:1])
+        return all(_is_like(each, [] if has_lists else "") for each in given.values())
     return type(given) is type(example)

@@ -17,6 +17,7 @@ from pants_flashinfer.core.base.findings import (
     Finding,
     PinError,
     Place,
+    count,
     error,
     refuse_on_errors,
     warning,
@@ -90,14 +91,14 @@ def load_project(tree: Tree, environment: Mapping[str, str], program: str) -> Lo
 
 def _not_checked(call: Call, settings: Settings) -> Finding:
     """A pin that is not checked fails the command: nothing else would hold its sites."""
-    by_pants = f"`{settings.command} check ::` does, and needs Pants."
+    by_pants = f"`{settings.command} check ::` checks that, and needs Pants."
     if not call.unknown:
         return warning(
             call.place,
             f"{_NEED_DOCKER[call.alias]} are not checked, because they depend on "
             f"Pants's Docker options. {by_pants}",
         )
-    message = f"this `{call.alias}` is not checked, because {call.unknown} cannot be run here."
+    message = f"this `{call.alias}` is not checked, because only Pants can work out {call.unknown}."
     if call.alias in schema.PINS:
         return error(call.place, f"{message} {by_pants} Or write the pin out.")
     return warning(call.place, f"{message} {by_pants}")
@@ -119,7 +120,7 @@ def _requirements(
     settings: Settings,
     unchecked: list[Finding],
 ) -> list[DeclaredRequirement]:
-    """Each source that cannot be read adds a warning to `unchecked`."""
+    """What cannot be read adds a warning to `unchecked`."""
     requirements = [
         DeclaredRequirement(
             text, pin.resolve, pin.place, "pin", target_name=pin.target.partition(":")[2]
@@ -139,11 +140,13 @@ def _requirements(
                 )
             except Unknown:
                 unread.append(call)
-    for call in unread:
+    if unread:
+        call, more = unread[0], len({each.place for each in unread}) - 1
         what = call.unknown or f"this `{call.alias}`"
+        what += f" and {count(more, 'other call')}" if more else ""
         message = (
             f"whether the lock is stale is not checked for {what}, which only Pants can read. "
-            f"`{settings.command} check ::` does, and needs Pants."
+            f"`{settings.command} check ::` checks that, and needs Pants."
         )
         unchecked.append(warning(call.place, message))
     for pin in in_resolves if unread else ():

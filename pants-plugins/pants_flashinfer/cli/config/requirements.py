@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 from pants_flashinfer.cli.config.build_files import Call
 from pants_flashinfer.cli.config.targets import targets_of
@@ -84,12 +83,15 @@ def _texts(path: str, data: bytes) -> list[str]:
         raise Unknown from e
 
 
-def _resolves(target: DeclaredTarget, name: str) -> Iterable[Any]:
+def _resolves(target: DeclaredTarget, name: str) -> list[str | None]:
     resolve = target.fields.get("resolve")
     for key, fields in (target.fields.get("overrides") or {}).items():
         if canonical_name(str(key)) == name and isinstance(fields, Mapping):
             resolve = fields.get("resolve", resolve)
-    return resolve.values.values() if isinstance(resolve, Parametrized) else [resolve]
+    resolves = list(resolve.values.values()) if isinstance(resolve, Parametrized) else [resolve]
+    if not all(each is None or isinstance(each, str) for each in resolves):
+        raise Unknown
+    return resolves
 
 
 def _as_pants_spells(text: str) -> str:

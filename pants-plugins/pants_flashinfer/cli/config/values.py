@@ -32,7 +32,7 @@ def value_of(node: ast.AST, variables: Mapping[str, Any]) -> Any:
                 yield value_of(item, variables)
 
     try:
-        if isinstance(node, ast.Constant):
+        if isinstance(node, ast.Constant) and "\0" not in str(node.value):
             return node.value
         if isinstance(node, ast.Name):
             return variables[node.id]
