@@ -15,7 +15,7 @@ import monorepo
 from pants_repo import configure
 from timing import BIN, Figures, cost
 
-RUNS = 11
+RUNS = 21
 CHECK, PIN = [BIN / "pants-flashinfer", "check"], [BIN / "pants-flashinfer", "pin"]
 GREP = ["git", "grep", "-il", "flashinfer"]
 BUMP = [BIN / "bump-my-version", "bump", "patch", "--allow-dirty"]

@@ -82,15 +82,18 @@ def measure(root: Path, files: int, figures: Figures) -> None:
     try:
         repo.run("--version")
         for _ in range(STARTS):
-            repo.stop()
-            record("start, no plugin", repo.run(WITHOUT_PLUGIN, "--version"))
+            for _ in range(2):
+                repo.stop()
+                record("start", repo.run("--version"))
+                repo.stop()
+                record("start, no plugin", repo.run(WITHOUT_PLUGIN, "--version"))
             repo.unpin()
             repo.run(WITHOUT_PLUGIN, "list", "::")
             record("MB, no plugin", repo.memory())
             for name, declare in declarations:
                 repo.stop()
                 declare()
-                record("start", repo.run("--version"))
+                repo.run("--version")
                 record(f"first check, {name}", repo.run("check", "::"))
             record("MB", repo.memory())
             repo.stop()

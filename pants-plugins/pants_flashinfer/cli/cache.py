@@ -55,6 +55,7 @@ class Entry:
             with open(temporary, "xb") as file:
                 file.write(_checksum(data) + data)
             os.replace(temporary, self._path)
+            return
         with suppress(OSError):
             os.unlink(temporary)
 

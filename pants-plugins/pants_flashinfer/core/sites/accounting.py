@@ -11,6 +11,7 @@ from pants_flashinfer.core.sites import patterns, reasons
 from pants_flashinfer.core.sites.file_formats import format_of
 from pants_flashinfer.core.sites.markers import IGNORE, Marker, markers
 from pants_flashinfer.core.sites.meaning import leads
+from pants_flashinfer.core.sites.meaning.liveness import is_test_module
 from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.overrides import Claim, Claims
 from pants_flashinfer.core.sites.query import Constraint, Query
@@ -69,7 +70,8 @@ def _likely(path: str, text: str, query: Query) -> list[Names]:
     """The packages that code or a document could state, found in one search for them all."""
     if len(text) < _SHORT_FILE:
         return query.names
-    likely = {names.family.package for names in leads.near_a_version(text, query.names)}
+    near = leads.near_a_version(text, query.names, can_float=not is_test_module(path))
+    likely = {names.family.package for names in near}
     likely.update(package for package, telltale in query.telltales if telltale in text)
     likely.update(*(query.series[each] for each in leads.series_in(text, query.series)))
     return [names for names in query.names if names.family.package in likely] if likely else []

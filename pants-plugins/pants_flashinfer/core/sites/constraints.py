@@ -103,7 +103,7 @@ def _strings_of_field(text: Text, line: int, field: str) -> Iterator[Text]:
     }
     pending = [
         keyword.value
-        for call in ast.walk(module.tree)
+        for call in module.nodes
         if isinstance(call, ast.Call) and call.lineno <= line <= (call.end_lineno or 0)
         for keyword in call.keywords
         if keyword.arg == field

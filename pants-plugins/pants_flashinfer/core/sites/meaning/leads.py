@@ -38,6 +38,7 @@ _COMMENT_LINE = regex(r"[ \t]*(?:#|//) ")
 # It opens a comment that has a script's requirements.
 INLINE_METADATA = "# /// script"
 _IS_ASSIGNED = regex(r"""[=:(,]\s*["']?v?\Z""")
+_QUOTED_NUMBER = regex(r"""["']v?(?:\d+\.\d|[0-9a-f]{7})""")
 _PIP = regex(r"pip.{0,9}\Z")
 _REQUIRED_BY_VARIABLE = regex(r"""== ?["']?[${%]""")
 
@@ -49,8 +50,8 @@ _LONGEST_INSTALLER = 12
 FEW_PACKAGES = 4
 
 
-def near_a_version(text: str, packages: Sequence[Names]) -> list[Names]:
-    """Those that are named near anything that could be a version or an install.
+def near_a_version(text: str, packages: Sequence[Names], can_float: bool = True) -> list[Names]:
+    """Those that are named near what could be a version or, with `can_float`, an install.
 
     The whole text is searched once for them all, and only excerpts for each one.
     """
@@ -59,7 +60,9 @@ def near_a_version(text: str, packages: Sequence[Names]) -> list[Names]:
         text = _around(
             text, sorted(at for names in packages for at in names.needle_positions(text))
         )
-    surroundings, excerpt = _surroundings(text, is_excerpt), numbers(text).excerpt
+    installs = [each[0] for each in _installs(text)] if can_float else []
+    surroundings = "\n".join([*installs, *_near_versions(text, is_excerpt)])
+    excerpt = numbers(text).excerpt
     if not (surroundings or excerpt):
         return []
     is_in_either = (surroundings + excerpt).lower().__contains__
@@ -82,17 +85,17 @@ def _around(text: str, positions: Iterable[int]) -> str:
     return "".join(parts)
 
 
-def _surroundings(text: str, is_excerpt: bool) -> str:
+def _near_versions(text: str, is_excerpt: bool) -> list[str]:
     """All in which a mere mention of a package counts."""
-    dotted = numbers(text).dotted
-    variables = (match.start() for match in _REQUIRED_BY_VARIABLE.finditer(text))
-    parts = [
-        _around(text, sorted([*dotted, *numbers(text).commits, *variables])),
-        *(each[0] for each in _installs(text)),
-    ]
+    dotted, commits, _, excerpt = numbers(text)
+    positions = [*dotted, *commits]
+    # A variable in a requirement matters only if something can give it a version.
+    if is_excerpt or positions or _QUOTED_NUMBER.search(excerpt):
+        positions += (match.start() for match in _REQUIRED_BY_VARIABLE.finditer(text))
+    parts = [_around(text, sorted(positions))] if positions else []
     if is_excerpt or any(_IS_ASSIGNED.search(text, max(0, at - LONGEST_LEAD), at) for at in dotted):
         parts += downloads_with_variables(text)
-    return "\n".join(filter(None, parts))
+    return parts
 
 
 def series_in(text: str, sought: Collection[str]) -> Iterable[str]:

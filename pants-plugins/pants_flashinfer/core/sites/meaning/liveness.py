@@ -33,7 +33,6 @@ _NOT_LIVE = {
     reasons.PROSE: regex(rf"{_START}issue_template/"),
     reasons.INSTALLED_CODE: regex(rf"{_START}(?:node_modules|site-packages)/"),
 }
-_TEST_MODULE = regex(rf"{_START}(?:test_[^/]*|[^/]*_test)\.py$")
 # A guide to one upgrade shows the versions of that time, and a guide to releasing shows today's.
 _PERHAPS_HISTORY = regex(rf"{_START}(?:releases?|migrat\w+|upgrading){_DOCUMENT}")
 
@@ -46,7 +45,8 @@ def why_not_live(path: str) -> Reason | None:
 
 def is_test_module(path: str) -> bool:
     """Its strings are test data, unless it installs the package or tests what is installed."""
-    return bool(_TEST_MODULE.search(path.lower()))
+    name = path.lower().rpartition("/")[2]
+    return name.endswith("_test.py") or (name.startswith("test_") and name.endswith(".py"))
 
 
 def may_be_history(path: str, version: str) -> bool:
