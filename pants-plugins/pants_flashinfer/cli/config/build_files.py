@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import filter as with_name
 from fnmatch import fnmatchcase
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from pants_flashinfer.cli.config import schema
@@ -18,6 +17,7 @@ from pants_flashinfer.cli.config.options import Options
 from pants_flashinfer.cli.config.values import Unknown, assign
 from pants_flashinfer.core.base.findings import PinError, Place
 from pants_flashinfer.core.sites.syntax.python_strings import last_name
+from pants_flashinfer.core.workspace.files import with_folders
 from pants_flashinfer.core.workspace.listing import is_outside, matching
 from pants_flashinfer.core.workspace.tree import Tree
 
@@ -45,7 +45,7 @@ def calls(tree: Tree, options: Options, paths: Sequence[str]) -> Iterator[Call]:
     defaults: dict[str, Defaults] = {}
     for path in sorted(set(relevant) - ignored, key=lambda each: (each.count("/"), each)):
         folder = posixpath.dirname(path)
-        parents = ["", *accumulate(folder.split("/"), "{}/{}".format)]
+        parents = ["", *with_folders(folder)]
         inherited = next((defaults[each] for each in reversed(parents) if each in defaults), {})
         own = defaults.setdefault(folder, dict(inherited))
         yield from _read(path, _parse(tree, path), shared, own)

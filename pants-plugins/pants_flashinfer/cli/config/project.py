@@ -29,7 +29,7 @@ from pants_flashinfer.core.declarations.outputs import make_output
 from pants_flashinfer.core.declarations.pins import make_pin
 from pants_flashinfer.core.declarations.settings import Settings
 from pants_flashinfer.core.declarations.target import DeclaredTarget
-from pants_flashinfer.core.locks.reading import load_lock, metadata_path
+from pants_flashinfer.core.locks.reading import lock_from
 from pants_flashinfer.core.model.lock import Lock
 from pants_flashinfer.core.model.project import DeclaredRequirement, Image, Pin, Project
 from pants_flashinfer.core.model.requirements import generated_requirements
@@ -158,8 +158,7 @@ def _as_recorded(
     pin: Pin, known: Sequence[DeclaredRequirement], tree: Tree, place: Place
 ) -> list[DeclaredRequirement]:
     """What else the lock was made from is taken to be still required, at `place`."""
-    contents = {path: tree.read(path) for path in (pin.lock_path, metadata_path(pin.lock_path))}
-    lock = load_lock(pin.lock_path, {p: data for p, data in contents.items() if data is not None})
+    lock = lock_from(tree.read, pin.lock_path)
     own = {parse_requirement(each.text) for each in known if each.resolve == pin.resolve}
     return [
         DeclaredRequirement(text, pin.resolve, place, "file" if place.line == 1 else "target")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 from packaging.version import Version
@@ -141,7 +141,13 @@ def _pex_packages(lock: Any) -> Iterator[Package]:
 
 
 def lock_on_disk(root: str, path: str, extra: str | None = None) -> Lock | UnreadableLock:
-    contents = {each: read(root, each) for each in (path, metadata_path(path))}
+    return lock_from(partial(read, root), path, extra)
+
+
+def lock_from(
+    reader: Callable[[str], bytes | None], path: str, extra: str | None = None
+) -> Lock | UnreadableLock:
+    contents = {each: reader(each) for each in (path, metadata_path(path))}
     return load_lock(
         path, {each: data for each, data in contents.items() if data is not None}, extra
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from pants_flashinfer.core.base.findings import PinError
@@ -26,6 +27,11 @@ class Change(NamedTuple):
     # What the plan was made from. None for a file that did not exist.
     before: bytes | None
     after: bytes
+
+
+def with_folders(path: str) -> list[str]:
+    """`a`, `a/b` and `a/b/c` for `a/b/c`."""
+    return list(accumulate(path.split("/"), "{}/{}".format))
 
 
 def real_paths(root: str, paths: Iterable[str]) -> Iterator[str | None]:

@@ -6,12 +6,11 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, cached_property
-from itertools import accumulate
 from typing import Literal
 
 from pants_flashinfer.core.base.forks import in_background
 from pants_flashinfer.core.workspace import signatures
-from pants_flashinfer.core.workspace.files import read
+from pants_flashinfer.core.workspace.files import read, with_folders
 from pants_flashinfer.core.workspace.git import Git
 from pants_flashinfer.core.workspace.listing import list_files, without
 
@@ -64,7 +63,7 @@ class Tree:
         if self.view == "all" or path.startswith(("/", "../")):
             return False
         # A folder that is tracked itself is a link or a submodule.
-        if not self._tracked.isdisjoint(accumulate(path.split("/"), "{}/{}".format)):
+        if not self._tracked.isdisjoint(with_folders(path)):
             return False
         return os.path.exists(os.path.join(self.root, path)) and not self.git.ignores(path)
 

@@ -127,7 +127,10 @@ def _clear(stage: str) -> None:
             with suppress(OSError):
                 os.unlink(f"{stage}/{name}")
 
-    names = os.listdir(stage)
+    try:
+        names = os.listdir(stage)
+    except OSError:
+        return  # The files are in place by now, so this is no failure to write them.
     threads = [Thread(target=remove, args=[names[n::_THREADS]]) for n in range(_THREADS)]
     for thread in threads:
         thread.start()
