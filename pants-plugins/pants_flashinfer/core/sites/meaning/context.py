@@ -12,7 +12,7 @@ from typing import NamedTuple
 from pants_flashinfer.core.base.lazy import regex
 from pants_flashinfer.core.sites import reasons
 from pants_flashinfer.core.sites.meaning import prose
-from pants_flashinfer.core.sites.meaning.names import Names, Role, Subject
+from pants_flashinfer.core.sites.meaning.names import ESCAPED_SPACES, Names, Role, Subject
 from pants_flashinfer.core.sites.reasons import Reason
 
 
@@ -34,6 +34,7 @@ class Context(NamedTuple):
 
 
 _GLUE = " \t\n\"'\\()[]{}"
+_ESCAPED_SPACE = regex("|".join(map(re.escape, ESCAPED_SPACES)))
 _NAME = r"(?<![\w.-])(?P<name>[A-Za-z_-][\w.-]*)"
 _EXTRAS = r"(?:\[[\w, -]*\])?"
 _REQUIREMENT = regex(rf"{_NAME}{_EXTRAS} ?\(?(?:===?|@) ?$")
@@ -71,6 +72,7 @@ def read_context(before: str, after: str, names: Names) -> Context:
     line_before, line_after = before.rpartition("\n")[2], after.partition("\n")[0]
     if _is_in_message(line_before, line_after):
         return Context(Closeness.NOT_LIVE, reasons.MESSAGE)
+    line_before = _ESCAPED_SPACE.sub("  ", line_before)
     if _ORDERING.search(line_before) or _ORDERED_AFTER.match(line_after):
         return Context(Closeness.CLEARED, reasons.COMPARISON)
     if other := another_package_before(line_before, names):

@@ -49,6 +49,8 @@ _MOST_LOCAL_VARIABLES = 20
 _LONGEST_LINE = 1000
 # `FI` can be short for anything.
 _LONGEST_ABBREVIATION = 2
+# In a string, a name that follows one of these starts a word.
+ESCAPED_SPACES = ("\\n", "\\t")
 
 # `$X`, `${X}`, `$(X)`, `{X}`, `{{ X }}`, `${{ env.X }}`, `$env:X` and `%X%`.
 _VARIABLE = r"(?:\$\{\{ ?|\{\{ ?|\$[{(]?|[{%])(?:\w+[.:])*?(?P<variable>[A-Za-z_]\w*)\b(?!\.\w)"
@@ -284,7 +286,9 @@ def _around(
 
 def _is_word_edge(text: str, at: int) -> bool:
     before, after = text[at - 1 : at], text[at : at + 1]
-    return not (before.isalpha() and after.isalpha()) or (before.islower() and after.isupper())
+    if not (before.isalpha() and after.isalpha()):
+        return True
+    return (before.islower() and after.isupper()) or text.endswith(ESCAPED_SPACES, 0, at)
 
 
 @lru_cache(maxsize=64)

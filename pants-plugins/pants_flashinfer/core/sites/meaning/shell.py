@@ -26,7 +26,7 @@ _FETCHES = regex(r"curl|wget|aria2c|tar|cp|mv|unzip")
 LIVE_FILE = regex(r".*(?:\.(?:txt|in|env|sh|cfg|toml)|Dockerfile.*|GITHUB_(?:ENV|OUTPUT)\}?)")
 _TERMINAL = regex(r"|[12]|/dev/(?:std\w+|null|tty)|.*GITHUB_STEP_SUMMARY\}?|.*\.log")
 _RUNS_NEXT_WORD = regex(r"-[a-z]*c|eval|--?command")
-_ESCAPED_NEWLINE = regex(r"\\n")
+_UP_TO_ESCAPED_NEWLINE = regex(r"(?s)(.*?)(?:\\n|\Z)")
 _QUOTES = regex(r"""\\?['"]""")
 _NOT_A_PACKAGE = {"-r", "-c", "-t", "--target", "--extra", "--group", "--no-binary"}
 _CONSTRAINED = regex(r"-c|--constraints?(?:=.*)?")
@@ -134,8 +134,8 @@ class Shell:
             if command.heredoc:
                 yield from self.read(command.heredoc)
             for word in command.words[1:]:
-                line = word.unquoted().blanked(_ESCAPED_NEWLINE).stripped()
-                yield from self._arguments([line], "")
+                for line in word.unquoted().find(_UP_TO_ESCAPED_NEWLINE, 1):
+                    yield from self._arguments([line.stripped()], "")
         elif _TERMINAL.fullmatch(command.output) and not is_captured:
             said = [*command.words, *filter(None, [command.heredoc])]
             yield from (not_live(text, reasons.MESSAGE) for text in said)
