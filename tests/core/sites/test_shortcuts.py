@@ -1,6 +1,7 @@
 """What spares a file, or a part of one, from being read never changes its sites."""
 
 import random
+from itertools import product
 
 import pytest
 
@@ -37,6 +38,34 @@ def test_every_case_has_the_sites_that_a_full_reading_finds(others, stated):
     of = query("0.6.4", others)
     files = {case["path"]: content(case, stated, "0.6.4") + GAP.encode() for case in CASES}
     assert [p for p, d in files.items() if sites(p, d, of) != sites(p, d, of, explain=True)] == []
+
+
+KEYED = [
+    ("a.sh", "export {key}={value}"),
+    ("a.sh", "cmake -D{key}={value}"),
+    ("a.sh", "printf 'a\\n{key}=={value}' > a.txt"),
+    ("a.sh", "git clone https://example.invalid/{key}.git\ncd {key}\ngit checkout {value}"),
+    ("a.sh", "pip install ./{key}-{value}-py3-none-any.whl"),
+    ("Dockerfile", "FROM a\nLABEL org.{key}.version={value}"),
+    ("compose.yml", "{key}:\n  a: 1\n  b: 2\n  c: 3\n  d: 4\n  version: '{value}'"),
+    ("compose.yml", "- name: {key}\n  value: '{value}'"),
+    ("pyproject.toml", "[tool.{key}]\nrev = '{value}'"),
+    ("a.cmake", "set({key} {value})"),
+    ("a.md", "```sh\n{key}={value}\n```"),
+]
+
+
+@pytest.mark.parametrize("name", ["flashinfer", "torch"])
+def test_any_key_has_the_sites_that_a_full_reading_finds(name):
+    own = [locked("0.6.4", pin("//:torch", family=Family.of_package("torch"))), *OTHERS]
+    of, found = query("0.6.4", own), 0
+    keys = ["{}", "{}_VERSION", "MY_{}_SHA", "{}_AOT_REF", "{}-src", "py{}", "deps.{}"]
+    for (path, shape), key, value in product(KEYED, keys, ["0.5", "v0.5.2", "9.1.0", COMMIT]):
+        data = f"{shape.format(key=key.format(name), value=value)}{GAP}".encode()
+        quick, full = (scan(path, data, of, explain).sites for explain in (False, True))
+        assert list(quick) == [each for each in full if each.kind in SITE_KINDS], data.strip()
+        found += len(quick)
+    assert found > 50
 
 
 @pytest.mark.parametrize("stated", ["0.6.4", "0.6.12", "0.5.2"])

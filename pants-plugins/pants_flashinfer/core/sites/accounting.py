@@ -21,6 +21,7 @@ from pants_flashinfer.core.sites.statement import SITE_KINDS, Kind, Site
 
 # Its name alone may say what it holds, as that of `.flashinfer-version` does.
 _SHORT_FILE = 200
+_LONGEST_LINE = 1000
 
 
 def account(path: str, source: Source, query: Query, explain: bool) -> Scan:
@@ -55,8 +56,7 @@ def _readings(
     path: str, source: Source, query: Query, is_guided: bool, explain: bool
 ) -> Iterator[tuple[str, Reading]]:
     text, file_name = source.text, path.rpartition("/")[2]
-    is_read_whole = is_guided or explain or format_of(path, Text(text)).may_state is None
-    for names in query.names if is_read_whole else _likely(path, text, query):
+    for names in query.names if is_guided or explain else _likely(path, text, query):
         package = names.family.package
         is_named = names.mentioned_in(text) or names.mentioned_in(file_name)
         if is_named or is_guided:
@@ -67,14 +67,30 @@ def _readings(
 
 
 def _likely(path: str, text: str, query: Query) -> list[Names]:
-    """The packages that code or a document could state, found in one search for them all."""
-    if len(text) < _SHORT_FILE:
-        return query.names
-    near = leads.near_a_version(text, query.names, can_float=not is_test_module(path))
+    """The packages that the file could state, found in one search for them all."""
+    packages, series = query.names, query.series
+    needs_lead = _needs_lead(path, text)
+    # A drawing or a minified script can have more numbers than words.
+    if not needs_lead or _is_minified(text):
+        packages = list(leads.perhaps_in(f"{path} {text}", packages))
+        named = {names.family.package for names in packages}
+        series = {each: own for each, own in series.items() if not named.isdisjoint(own)}
+    if not (needs_lead and packages):
+        return packages
+    near = leads.near_a_version(text, packages, can_float=not is_test_module(path))
     likely = {names.family.package for names in near}
     likely.update(package for package, telltale in query.telltales if telltale in text)
-    likely.update(*(query.series[each] for each in leads.series_in(text, query.series)))
-    return [names for names in query.names if names.family.package in likely] if likely else []
+    likely.update(*(series[each] for each in leads.series_in(text, series)))
+    return [names for names in packages if names.family.package in likely] if likely else []
+
+
+def _needs_lead(path: str, text: str) -> bool:
+    return len(text) >= _SHORT_FILE and format_of(path, Text(text)).needs_lead
+
+
+def _is_minified(text: str) -> bool:
+    middle = len(text) // 2
+    return middle > _LONGEST_LINE and text.find("\n", middle, middle + _LONGEST_LINE) < 0
 
 
 def _add_other_versions(
@@ -149,8 +165,5 @@ def _stem(version_or_commit: str) -> str:
 
 
 def _is_always_read(path: str, text: str, query: Query, names: Names) -> bool:
-    may_state = format_of(path, Text(text)).may_state
-    if may_state is None:
-        return True
-    is_likely = len(text) < _SHORT_FILE or names in leads.near_a_version(text, query.names)
-    return is_likely and may_state(text, names)
+    is_likely = not _needs_lead(path, text) or names in leads.near_a_version(text, query.names)
+    return is_likely and format_of(path, Text(text)).may_state(text, names)

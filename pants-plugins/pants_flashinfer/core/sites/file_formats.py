@@ -25,8 +25,10 @@ class Format(NamedTuple):
     comments: re.Pattern[str] | None
     # Whether only another tool may edit the file.
     is_lock: bool = False
-    # A quick test for all that `read` can find beyond the versions in view, where it has one.
-    may_state: Callable[[str, Names], bool] | None = None
+    # A quick test for all that `read` can find beyond the versions in view.
+    may_state: Callable[[str, Names], bool] = leads.has_a_key
+    # Whether the name must stand near a version or an install, as in code and in documents.
+    needs_lead: bool = False
 
 
 def _loaded_late(name: str) -> Callable[..., Any]:
@@ -36,9 +38,10 @@ def _loaded_late(name: str) -> Callable[..., Any]:
     return lambda *given, **named: getattr(import_module(path), function)(*given, **named)
 
 
-PYTHON = Format(_loaded_late("python.read"), comments.HASH, may_state=leads.has_any)
-UNKNOWN = Format(_loaded_late("unknown.read"), comments.ANY, may_state=leads.has_any)
-_C_LIKE = Format(_loaded_late("unknown.read"), comments.SLASHES, may_state=leads.has_any)
+_code = partial(Format, may_state=leads.has_any, needs_lead=True)
+PYTHON = _code(_loaded_late("python.read"), comments.HASH)
+UNKNOWN = _code(_loaded_late("unknown.read"), comments.ANY)
+_C_LIKE = _code(_loaded_late("unknown.read"), comments.SLASHES)
 _SHELL = Format(read_script, comments.HASH)
 _SETTINGS = Format(line_files.read_settings, comments.SETTINGS)
 _REQUIREMENTS = Format(line_files.read_requirements, comments.HASH)
@@ -58,6 +61,7 @@ _BY_EXTENSION = {
                 _loaded_late("documents.read_markdown"),
                 None,
                 may_state=_loaded_late("documents.may_state"),
+                needs_lead=True,
             ),
         ),
         ("rst", Format(_loaded_late("documents.read_rst"), None)),

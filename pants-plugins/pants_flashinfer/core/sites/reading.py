@@ -52,14 +52,13 @@ class Reading:
         text, names, may_state = self._text.value, self._names, self._format.may_state
         if liveness.why_not_live(self._path):
             return False
-        if may_state is None or file_formats.read_version_file(self._path, self._text, names):
+        if file_formats.read_version_file(self._path, self._text, names):
             return True
         if may_state(text, names) or any(self._turned_off_checks()):
             return True
         unread = self._lookout.statements((), _NOTHING, _NOTHING)
-        in_view = [each.text for each in unread if each.kind is Kind.UNCLEAR]
-        commented = Spans(self._comments() if in_view else ())
-        return not all(commented.at(each.start) for each in in_view)
+        in_view = (each.text for each in unread if each.kind is Kind.UNCLEAR)
+        return not all(self._commented.at(each.start) for each in in_view)
 
     def sites(self) -> list[Statement]:
         """What the readers found, one for each place."""
@@ -110,6 +109,10 @@ class Reading:
         style = self._format.comments
         found = comments.find(self._text, style) if style else ()
         return [not_live(comment, reasons.COMMENT) for comment in found]
+
+    @cached_property
+    def _commented(self) -> Spans:
+        return Spans(self._comments())
 
     @cached_property
     def _inert(self) -> Spans:

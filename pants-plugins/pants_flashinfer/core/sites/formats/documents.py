@@ -36,6 +36,7 @@ _ATTRIBUTION = regex(
 _SETTING = regex(
     r"(?:ver|version|ref|tag|rev|revision|commit|branch|default|value|checkout|hard|-b)"
     r"""["']?[ =:]{1,3}["']?v?(?:\d+\.\d|[0-9a-f]{7})"""
+    r"""|(?<!=)=["']?v?(?:\d+\.\d+\.\d|[0-9a-f]{7})"""
 )
 _DEEPEST = 4
 
@@ -54,7 +55,8 @@ def may_state(text: str, names: Names) -> bool:
     """Whether the name has a lead, or shares a stretch between fences with a version or a ref."""
     if leads.has_any(text, names):
         return True
-    return any(names.mentioned_in(each) and _has_a_setting(each) for each in _stretches(text))
+    named = (each for each in _stretches(text) if names.mentioned_in(each))
+    return any(_has_a_setting(each) and leads.has_a_key(each, names) for each in named)
 
 
 @once_per_file

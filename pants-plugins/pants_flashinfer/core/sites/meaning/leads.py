@@ -10,7 +10,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from pants_flashinfer.core.base.lazy import once_per_file, regex
-from pants_flashinfer.core.sites.meaning.names import Names, Subject, downloads_with_variables
+from pants_flashinfer.core.sites.meaning.names import (
+    ESCAPED_SPACES,
+    Names,
+    Subject,
+    downloads_with_variables,
+)
 from pants_flashinfer.core.sites.syntax.numbers import LONGEST_LEAD, has_a_version, numbers
 
 # What may follow the package's name, in lower case.
@@ -27,11 +32,13 @@ _WHAT_FOLLOWS = regex(
     rf"(?i)[\w-]{{0,80}}(?:(?P<range>{_RANGE})|(?P<table>{_TABLE})|(?P<bound>{_BOUND}))|{_REF}"
 )
 _WORD = regex(r"[\w-]*")
+_FILE_NAME = regex(r"[\w.-]*")
+_HAS_NUMBER = regex(r"\d\.\d")
 # Each matches from an installer to the end of what it may be given.
 _INSTALLERS = [
     regex(r"""install(?:\w*["']?[(=:,][^()]{0,200}|(?=[ \\]).{0,200})"""),
-    regex(r"""_packages["']?[(=:,][^()]{0,200}"""),
-    regex(r""""pip"[(=:,][^()]{0,200}"""),
+    # `_packages` and `"pip"`.
+    regex(r"""p(?:ackages(?<=_packages)["']?|ip"(?<="pip"))[(=:,][^()]{0,200}"""),
     regex(r"clone\b(?<!_clone)(?!\().{0,200}"),
 ]
 _COMMENT_LINE = regex(r"[ \t]*(?:#|//) ")
@@ -65,13 +72,17 @@ def near_a_version(text: str, packages: Sequence[Names], can_float: bool = True)
     excerpt = numbers(text).excerpt
     if not (surroundings or excerpt):
         return []
-    is_in_either = (surroundings + excerpt).lower().__contains__
     return [
         names
-        for names in packages
-        if any(map(is_in_either, names.needles))
-        and (names.mentioned_in(surroundings) or named(excerpt, names))
+        for names in perhaps_in(surroundings + excerpt, packages)
+        if names.mentioned_in(surroundings) or named(excerpt, names)
     ]
+
+
+def perhaps_in(text: str, packages: Iterable[Names]) -> Iterable[Names]:
+    """All that `text` names, among some that it only seems to."""
+    lower = text.lower()
+    return {names: 0 for names in packages for needle in names.needles if needle in lower}
 
 
 def _around(text: str, positions: Iterable[int]) -> str:
@@ -114,18 +125,20 @@ def named(text: str, names: Names) -> Sequence[tuple[int, int]]:
 def stated(text: str, names: Names) -> Iterator[int]:
     """Where each lead starts that a reader may take for a statement."""
     for start in _leads(text, names):
-        line = text[max(0, start - _NEAR) : start].rpartition("\n")
-        is_comment = (line[1] or start <= _NEAR) and _COMMENT_LINE.match(line[2])
-        if not is_comment or INLINE_METADATA in text:
+        if not _is_commented(text, start) or INLINE_METADATA in text:
             yield start
+
+
+def _is_commented(text: str, position: int) -> bool:
+    line = text[max(0, position - _NEAR) : position].rpartition("\n")
+    return bool((line[1] or position <= _NEAR) and _COMMENT_LINE.match(line[2]))
 
 
 def _leads(text: str, names: Names) -> Iterator[int]:
     """Names with a version, installs, and commits near the package's repository."""
     for start, end in named(text, names):
         if after := _WHAT_FOLLOWS.match(text, end):
-            before = _WORD.match(text[max(0, start - LONGEST_LEAD) : start][::-1])
-            word = _WORD.match(text, start - len(before[0] if before else ""))
+            word = _WORD.match(text, start - len(_word_before(text, start)))
             if _may_take(word[0] if word else "", after.lastgroup, names):
                 yield start
     yield from (each.start() for each in _installs(text) if names.mentioned_in(each[0]))
@@ -146,6 +159,31 @@ def _may_take(word: str, kind: str | None, names: Names) -> bool:
 
 def has_any(text: str, names: Names) -> bool:
     return next(stated(text, names), None) is not None
+
+
+def has_a_key(text: str, names: Names) -> bool:
+    """Whether a script or a configuration has a word that a version could belong to.
+
+    There, the version can be any way off. `pull-requests` and `test_torch.py` are no such words.
+    """
+    if names.perhaps_local:
+        return True
+    for start, end in names.mentions(text):
+        before, after = _word_before(text, start), _FILE_NAME.match(text, end, end + _NEAR)
+        rest = text[start : after.end() if after else end].removesuffix(".git").rstrip(".-")
+        # The letter before a name may be a flag's, as in `-DTORCH_VERSION`.
+        words = [before + rest, rest] if before[-1:].isalpha() else [before + rest]
+        is_key = any(names.role(word) or names.member(word) for word in words)
+        if (is_key or _HAS_NUMBER.search(rest)) and not _is_commented(text, start):
+            return True
+    return bool(names.upstream) and names.upstream.partition("/")[2] in text.lower()
+
+
+def _word_before(text: str, position: int) -> str:
+    if text.endswith(ESCAPED_SPACES, 0, position):
+        return ""
+    backwards = _WORD.match(text[max(0, position - LONGEST_LEAD) : position][::-1])
+    return backwards[0][::-1] if backwards else ""
 
 
 @once_per_file
