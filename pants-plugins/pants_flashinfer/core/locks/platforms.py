@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from packaging.utils import InvalidWheelFilename, parse_wheel_filename
-
 from pants_flashinfer.core.base.findings import Finding, PinError, error
 from pants_flashinfer.core.base.versions import project_name
 from pants_flashinfer.core.model.cuda import cuda_suffix
@@ -42,6 +40,8 @@ def parse_platform(text: str) -> tuple[str, str]:
 
 
 def _runs_on(file: str, system: str, cpu: str) -> bool:
+    from packaging.utils import InvalidWheelFilename, parse_wheel_filename  # It is slow to load.
+
     if not file.endswith(".whl"):
         return True
     try:

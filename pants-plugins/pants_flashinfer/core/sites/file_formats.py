@@ -17,7 +17,7 @@ from pants_flashinfer.core.sites.meaning.evidence import Document
 from pants_flashinfer.core.sites.meaning.names import STATES_VERSION, Names
 from pants_flashinfer.core.sites.meaning.shell import read_script
 from pants_flashinfer.core.sites.statement import Statement, cleared
-from pants_flashinfer.core.sites.syntax import comments
+from pants_flashinfer.core.sites.syntax import comments, markdown
 
 
 class Format(NamedTuple):
@@ -29,6 +29,8 @@ class Format(NamedTuple):
     may_state: Callable[[str, Names], bool] = leads.has_a_key
     # Whether the name must stand near a version or an install, as in code and in documents.
     needs_lead: bool = False
+    # A quick way to some of the text that is not live, beside the comments.
+    prose: Callable[[Text], Iterable[Text]] = lambda _: ()
 
 
 def _loaded_late(name: str) -> Callable[..., Any]:
@@ -62,6 +64,7 @@ _BY_EXTENSION = {
                 None,
                 may_state=_loaded_late("documents.may_state"),
                 needs_lead=True,
+                prose=markdown.plain_prose,
             ),
         ),
         ("rst", Format(_loaded_late("documents.read_rst"), None)),

@@ -58,7 +58,7 @@ class Reading:
             return True
         unread = self._lookout.statements((), _NOTHING, _NOTHING)
         in_view = (each.text for each in unread if each.kind is Kind.UNCLEAR)
-        return not all(self._commented.at(each.start) for each in in_view)
+        return not all(self._plainly_inert.at(each.start) for each in in_view)
 
     def sites(self) -> list[Statement]:
         """What the readers found, one for each place."""
@@ -111,8 +111,9 @@ class Reading:
         return [not_live(comment, reasons.COMMENT) for comment in found]
 
     @cached_property
-    def _commented(self) -> Spans:
-        return Spans(self._comments())
+    def _plainly_inert(self) -> Spans:
+        prose = (not_live(each, reasons.PROSE) for each in self._format.prose(self._text))
+        return Spans([*self._comments(), *prose])
 
     @cached_property
     def _inert(self) -> Spans:

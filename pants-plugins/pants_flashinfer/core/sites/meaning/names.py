@@ -63,7 +63,7 @@ _EQUALS_VARIABLE = regex(r"""==["']?[${%]""")
 _VARIABLES = regex(_VARIABLE)
 _COULD_USE_VERSION = [
     regex(each)
-    for each in ("clone", "checkout", "download", "archive", r"\.(?:whl|tar)", "@v?[${]")
+    for each in ("c(?:lone|heckout)", "download", "archive", r"\.(?:whl|tar)", "@v?[${]")
 ]
 
 
