@@ -31,7 +31,7 @@ def in_background(job: Callable[[], _Result]) -> Iterator[Callable[[], _Result]]
     if child == 0:
         try:
             with open(writer, "wb") as pipe:
-                pickle.dump(job(), pipe, pickle.HIGHEST_PROTOCOL)
+                pipe.write(pickle.dumps(job(), pickle.HIGHEST_PROTOCOL))
         finally:
             os._exit(0)
     os.close(writer)

@@ -6,7 +6,6 @@ import json
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
 
 from pants_flashinfer.core.base.findings import PinError
 from pants_flashinfer.core.base.lazy import regex
@@ -136,11 +135,12 @@ def _python_module(locked: Locked, values: Mapping[str, str]) -> str:
         "_FAMILY": family.member_pattern,
         "_CUDA_TAG_VARIABLE": tag_variable,
     }
-    return re.sub(
-        r'(?m)^(\w+): \S.* = (?:""|\{\})$',
-        lambda blank: f"{blank[1]} = {json.dumps(constants[blank[1]])}",
-        Path(__file__).with_name("runtime.py").read_text(encoding="utf-8"),
-    )
+    with open(posixpath.join(posixpath.dirname(__file__), "runtime.py"), encoding="utf-8") as file:
+        return re.sub(
+            r'(?m)^(\w+): \S.* = (?:""|\{\})$',
+            lambda blank: f"{blank[1]} = {json.dumps(constants[blank[1]])}",
+            file.read(),
+        )
 
 
 def _fill(output: Output, values: Mapping[str, str]) -> str:

@@ -23,8 +23,8 @@ from pants_flashinfer.core.sites.scan import scan
 from pants_flashinfer.core.workspace.files import read, real_path
 from pants_flashinfer.core.workspace.git import Git
 from pants_flashinfer.core.workspace.listing import left_out_of_checkout
-from pants_flashinfer.core.workspace.signatures import Signature, lasting, signature
-from pants_flashinfer.core.workspace.tree import Tree
+from pants_flashinfer.core.workspace.signatures import UNSETTLED, Signature, lasting, signature
+from pants_flashinfer.core.workspace.tree import Seen, Tree
 
 _Result = TypeVar("_Result")
 _WORTH_A_FORK = 200
@@ -101,19 +101,24 @@ class Searcher:
             # The listing seldom changes, so the last one is searched while git makes the next.
             with ThreadPoolExecutor(1) as pool:
                 listing = pool.submit(tree.paths, unsearched)
-                self._note([self._look(folder, self.paths)])
+                self._note([self._look(folder, {}, self.paths)])
             if listing.result() == self.paths:
                 return
         self.paths = tree.paths(unsearched)
         seen, known = tree.seen_ahead, self.known
-        suspects = [p for p in self.paths if p not in known or known[p][0] != seen.get(p)]
-        self._note(_in_batches(tree, partial(self._look, folder), suspects))
+        same = {p for p in seen if p in known and known[p][0] == seen[p][0] != UNSETTLED}
+        suspects = [path for path in self.paths if path not in same]
+        self._note(_in_batches(tree, partial(self._look, folder, seen), suspects))
         if len(self.known) > len(self.paths):
             self.known = {path: self.known[path] for path in self.paths if path in self.known}
 
-    def _look(self, folder: int, paths: Sequence[str]) -> _Looked:
+    def _look(self, folder: int, seen: Seen, paths: Sequence[str]) -> _Looked:
         looked, known, lstat = _Looked({}, {}, []), self.known, os.lstat
         for path in paths:
+            if path in seen:
+                stamp, size = seen[path]
+                looked.changed[path] = stamp, scan_on_disk(path, size, folder, self.query)
+                continue
             try:
                 info = lstat(path, dir_fd=folder)
             except OSError:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
 from collections.abc import Iterable
 
@@ -34,6 +35,20 @@ def of_target(path: str) -> Signature:
         return lasting(os.stat(path))
     except OSError:
         return ABSENT
+
+
+def of_plain_files(root: str, paths: Iterable[str]) -> dict[str, tuple[Signature, int]]:
+    """The signature to remember, and the size, of each that is no link, folder or device."""
+    found, lstat, folder = {}, os.lstat, os.open(root, os.O_RDONLY)
+    for path in paths:
+        try:
+            info = lstat(path, dir_fd=folder)
+        except OSError:
+            continue
+        if stat.S_ISREG(info.st_mode):
+            found[path] = lasting(info), info.st_size
+    os.close(folder)
+    return found
 
 
 def of_files(root: str, paths: Iterable[str]) -> list[Signature]:

@@ -16,6 +16,8 @@ from pants_flashinfer.core.workspace.listing import list_files, without
 
 # `tracked` leaves out untracked files. `staged` also leaves out edits that are not staged.
 View = Literal["all", "tracked", "staged"]
+# The signature and the size of each plain file.
+Seen = Mapping[str, tuple[signatures.Signature, int]]
 
 
 class Tree:
@@ -28,15 +30,15 @@ class Tree:
         self.may_fork = may_fork
         # The files that were read beside the search, or through a link.
         self.inputs: dict[str, signatures.Signature] = {}
-        self._ahead: Callable[[], dict[str, signatures.Signature]] | None = None
+        self._ahead: Callable[[], tuple[list[str], Seen]] | None = None
 
     @contextmanager
     def looking_ahead(self) -> Iterator[None]:
         """Has another core list the files and take their signatures, while the caller goes on."""
 
-        def look() -> dict[str, signatures.Signature]:
+        def look() -> tuple[list[str], Seen]:
             paths = list_files(self.git, (), self.view != "all")
-            return dict(zip(paths, signatures.of_files(self.root, paths)))
+            return paths, signatures.of_plain_files(self.root, paths)
 
         with in_background(look) as result:
             self._ahead = cache(result)
@@ -44,12 +46,12 @@ class Tree:
 
     def paths(self, unsearched: Collection[str]) -> list[str]:
         if self._ahead:
-            return without(list(self._ahead()), unsearched)
+            return without(self._ahead()[0], unsearched)
         return list_files(self.git, unsearched, self.view != "all")
 
     @property
-    def seen_ahead(self) -> Mapping[str, signatures.Signature]:
-        return self._ahead() if self._ahead else {}
+    def seen_ahead(self) -> Seen:
+        return self._ahead()[1] if self._ahead else {}
 
     def read(self, path: str) -> bytes | None:
         """A file that git ignores, as some do their lock, counts in every view."""
