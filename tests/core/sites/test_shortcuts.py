@@ -52,6 +52,8 @@ KEYED = [
     ("pyproject.toml", "[tool.{key}]\nrev = '{value}'"),
     ("a.cmake", "set({key} {value})"),
     ("a.md", "```sh\n{key}={value}\n```"),
+    ("a.md", "For {key}:\n```yaml\nversion: {value}\n```"),
+    ("a.md", "{key} {value} is old.\n```sh\nexport TUNED=0.6.4\n```"),
 ]
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pants_flashinfer.core.base.source import Source, Text
 from pants_flashinfer.core.base.versions import SHORT_COMMIT, is_commit, parse_version
 from pants_flashinfer.core.sites import patterns, reasons
-from pants_flashinfer.core.sites.file_formats import format_of
+from pants_flashinfer.core.sites.file_formats import Format, format_of
 from pants_flashinfer.core.sites.markers import IGNORE, Marker, markers
 from pants_flashinfer.core.sites.meaning import leads
 from pants_flashinfer.core.sites.meaning.liveness import is_test_module
@@ -68,8 +68,8 @@ def _readings(
 
 def _likely(path: str, text: str, query: Query) -> list[Names]:
     """The packages that the file could state, found in one search for them all."""
-    packages, series = query.names, query.series
-    needs_lead = _needs_lead(path, text)
+    packages, series, format = query.names, query.series, format_of(path, Text(text))
+    text, needs_lead = format.perhaps_live(text), _needs_lead(format, text)
     # A drawing or a minified script can have more numbers than words.
     if not needs_lead or _is_minified(text):
         packages = list(leads.perhaps_in(f"{path} {text}", packages))
@@ -84,8 +84,8 @@ def _likely(path: str, text: str, query: Query) -> list[Names]:
     return [names for names in packages if names.family.package in likely] if likely else []
 
 
-def _needs_lead(path: str, text: str) -> bool:
-    return len(text) >= _SHORT_FILE and format_of(path, Text(text)).needs_lead
+def _needs_lead(format: Format, text: str) -> bool:
+    return format.needs_lead and len(text) >= _SHORT_FILE
 
 
 def _is_minified(text: str) -> bool:
@@ -165,5 +165,7 @@ def _stem(version_or_commit: str) -> str:
 
 
 def _is_always_read(path: str, text: str, query: Query, names: Names) -> bool:
-    is_likely = not _needs_lead(path, text) or names in leads.near_a_version(text, query.names)
-    return is_likely and format_of(path, Text(text)).may_state(text, names)
+    format = format_of(path, Text(text))
+    live = format.perhaps_live(text)
+    is_likely = not _needs_lead(format, text) or names in leads.near_a_version(live, query.names)
+    return is_likely and format.may_state(live, names)

@@ -29,8 +29,8 @@ class Format(NamedTuple):
     may_state: Callable[[str, Names], bool] = leads.has_a_key
     # Whether the name must stand near a version or an install, as in code and in documents.
     needs_lead: bool = False
-    # A quick way to some of the text that is not live, beside the comments.
-    prose: Callable[[Text], Iterable[Text]] = lambda _: ()
+    # The text that quick tests look at. It has spaces for digits that are plainly not live.
+    perhaps_live: Callable[[str], str] = str
 
 
 def _loaded_late(name: str) -> Callable[..., Any]:
@@ -64,7 +64,7 @@ _BY_EXTENSION = {
                 None,
                 may_state=_loaded_late("documents.may_state"),
                 needs_lead=True,
-                prose=markdown.plain_prose,
+                perhaps_live=markdown.without_digits_in_prose,
             ),
         ),
         ("rst", Format(_loaded_late("documents.read_rst"), None)),

@@ -49,16 +49,16 @@ class Reading:
 
     def is_worth_reading(self) -> bool:
         """Most code and documents that name the package only use it, and parsing is slow."""
-        text, names, may_state = self._text.value, self._names, self._format.may_state
+        text, names = self._format.perhaps_live(self._text.value), self._names
         if liveness.why_not_live(self._path):
             return False
         if file_formats.read_version_file(self._path, self._text, names):
             return True
-        if may_state(text, names) or any(self._turned_off_checks()):
+        if self._format.may_state(text, names) or any(self._turned_off_checks()):
             return True
         unread = self._lookout.statements((), _NOTHING, _NOTHING)
-        in_view = (each.text for each in unread if each.kind is Kind.UNCLEAR)
-        return not all(self._plainly_inert.at(each.start) for each in in_view)
+        in_view = (each.text.start for each in unread if each.kind is Kind.UNCLEAR)
+        return any(text[at] != " " and not self._commented.at(at) for at in in_view)
 
     def sites(self) -> list[Statement]:
         """What the readers found, one for each place."""
@@ -111,9 +111,8 @@ class Reading:
         return [not_live(comment, reasons.COMMENT) for comment in found]
 
     @cached_property
-    def _plainly_inert(self) -> Spans:
-        prose = (not_live(each, reasons.PROSE) for each in self._format.prose(self._text))
-        return Spans([*self._comments(), *prose])
+    def _commented(self) -> Spans:
+        return Spans(self._comments())
 
     @cached_property
     def _inert(self) -> Spans:

@@ -34,19 +34,16 @@ def read_markdown(text: Text, names: Names) -> Iterator[Statement]:
 
 
 def may_state(text: str, names: Names) -> bool:
-    """Whether what may be code has a lead, or a key between the same fences as a version."""
-    code, stretches = _perhaps_code(text)
-    named = (each for each in stretches if names.mentioned_in(each))
-    return leads.has_any(code, names) or any(
-        _has_a_setting(each) and leads.has_a_key(each, names) for each in named
-    )
+    """Whether the name has a lead, or is a key between the same fences as a version or a ref."""
+    if leads.has_any(text, names):
+        return True
+    named = (each for each in _stretches(text) if names.mentioned_in(each))
+    return any(_has_a_setting(each) and leads.has_a_key(each, names) for each in named)
 
 
 @once_per_file
-def _perhaps_code(text: str) -> tuple[str, list[str]]:
-    """All of it, and each stretch between fences."""
-    code = Text(text).without(markdown.plain_prose(Text(text))).value
-    return code, [part for each in code.split("```") for part in each.split("~~~")]
+def _stretches(text: str) -> list[str]:
+    return [part for each in text.split("```") for part in each.split("~~~")]
 
 
 @once_per_file

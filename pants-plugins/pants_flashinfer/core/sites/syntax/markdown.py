@@ -23,6 +23,7 @@ _INDENTED_COMMAND = regex(
     r"(?m)^(?: {4}|\t)[ \t]*(?:\$ )?(?:sudo |python[\d.]* -m |uv )?pip3? install (?:.*\\\n)*.*"
 )
 _NOTHING_MORE = regex(r"[ \t]*(?:\n|\Z)")
+_NO_DIGITS = str.maketrans("0123456789", " " * 10)
 _DEEPEST = 4
 
 
@@ -53,6 +54,16 @@ def plain_prose(text: Text) -> Sequence[Text]:
         and all(_NOTHING_MORE.match(each.value) for each in prose[1:])
     )
     return [each for each in prose if not _indented_commands(each)] if is_plain else []
+
+
+@once_per_file
+def without_digits_in_prose(text: str) -> str:
+    """The words stay, because they can say whose version the code next to them has."""
+    pieces, position = [], 0
+    for prose in plain_prose(Text(text)):
+        pieces += [text[position : prose.start], prose.value.translate(_NO_DIGITS)]
+        position = prose.end
+    return "".join(pieces) + text[position:]
 
 
 def _indented_commands(prose: Text) -> list[Text]:
