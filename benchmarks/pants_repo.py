@@ -106,7 +106,7 @@ def measure(root: Path, files: int, figures: Figures) -> None:
                 with (root / sites[number * 7][0]).open("a") as file:
                     file.write("# edited\n")
                 record(f"warm check after an edit, {name}", repo.run("check", "::"))
-        for number in range(STARTS):
+        for number in range(RUNS):
             repo.lock(f"0.6.{number + 1}")
             record("pin", repo.run("pin"))
     finally:

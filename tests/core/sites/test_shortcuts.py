@@ -94,9 +94,10 @@ def test_a_scan_that_outlives_a_bump_is_the_one_that_it_would_make(stated):
         ('TUNED = "0.6.4"', Kind.UNCLEAR),
         ('TUNED = "0_6_4"', Kind.UNCLEAR),
         (f'TUNED = "{COMMIT[:9]}"', Kind.UNCLEAR),
+        (f'V = "0.5.2"{GAP}{"f();" * 900}get(f"{UPSTREAM}/archive/{{V}}");', Kind.UNCLEAR),
         (f'V = "0.5.2"{GAP}get(f"{UPSTREAM}/archive/{{V}}")', Kind.UNCLEAR),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_lone_statement_in_much_code(others, line, kind):
     data = f"{FUNCTION * 50}{GAP}{line}{GAP}".encode()

@@ -72,7 +72,8 @@ def _likely(path: str, text: str, query: Query) -> list[Names]:
     text, needs_lead = format.perhaps_live(text), _needs_lead(format, text)
     # A drawing or a minified script can have more numbers than words.
     if not needs_lead or _is_minified(text):
-        packages = list(leads.perhaps_in(f"{path} {text}", packages))
+        perhaps = leads.perhaps_in(f"{path} {text}", packages)
+        packages = [each for each in perhaps if each.mentioned_in(text) or each.mentioned_in(path)]
         named = {names.family.package for names in packages}
         series = {each: own for each, own in series.items() if not named.isdisjoint(own)}
     if not (needs_lead and packages):

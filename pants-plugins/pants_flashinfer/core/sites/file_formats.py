@@ -29,7 +29,7 @@ class Format(NamedTuple):
     may_state: Callable[[str, Names], bool] = leads.has_a_key
     # Whether the name must stand near a version or an install, as in code and in documents.
     needs_lead: bool = False
-    # The text that quick tests look at. It has spaces for digits that are plainly not live.
+    # The text that quick tests look at. Versions that are plainly not live are broken up.
     perhaps_live: Callable[[str], str] = str
 
 
@@ -64,7 +64,7 @@ _BY_EXTENSION = {
                 None,
                 may_state=_loaded_late("documents.may_state"),
                 needs_lead=True,
-                perhaps_live=markdown.without_digits_in_prose,
+                perhaps_live=markdown.without_dots_in_prose,
             ),
         ),
         ("rst", Format(_loaded_late("documents.read_rst"), None)),

@@ -57,8 +57,9 @@ class Reading:
         if self._format.may_state(text, names) or any(self._turned_off_checks()):
             return True
         unread = self._lookout.statements((), _NOTHING, _NOTHING)
-        in_view = (each.text.start for each in unread if each.kind is Kind.UNCLEAR)
-        return any(text[at] != " " and not self._commented.at(at) for at in in_view)
+        in_view = (each.text for each in unread if each.kind is Kind.UNCLEAR)
+        whole = (each for each in in_view if text.startswith(each.value, each.start))
+        return not all(self._commented.at(each.start) for each in whole)
 
     def sites(self) -> list[Statement]:
         """What the readers found, one for each place."""

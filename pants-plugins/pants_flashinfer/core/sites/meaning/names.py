@@ -250,13 +250,14 @@ def _spelled(alias_pattern: str, followed_by: str) -> re.Pattern[str]:
 
 
 def _lines_at(text: str, positions: Iterable[int]) -> Iterator[tuple[int, int]]:
-    """Where each line starts and ends that has one of `positions`."""
-    end = -1
+    """The start and end of each line that has one of `positions`, as far as they are near."""
+    covered_to = -1
     for position in sorted(positions):
-        if position > end:
-            start, end = text.rfind("\n", 0, position) + 1, text.find("\n", position)
-            end = len(text) if end < 0 else end
-            yield start, end
+        if position > covered_to:
+            first, last = max(0, position - _LONGEST_LINE), position + _LONGEST_LINE
+            start, end = text.rfind("\n", first, position) + 1, text.find("\n", position, last)
+            yield start or first, last if end < 0 else end
+            covered_to = position + _LONGEST_LINE // 2 if end < 0 else end
 
 
 @once_per_file

@@ -23,6 +23,7 @@ _INSISTS = {"assert", "check", "ensure", "least", "min", "minimum", "require", "
 _NOT_A_MINIMUM = {"max", "maximum", "most", "below", "less", "lt", "skip", "warn", "not"}
 _NOT_A_MINIMUM |= {"equal", "equals", "eq", "exact"}
 ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_OF_NOTE = (ast.Call, ast.Expr, ast.Compare, ast.If, ast.IfExp, ast.Assert, ast.Raise)
 
 
 def has_no_values(function: str) -> bool:
@@ -36,6 +37,8 @@ def _asks(function: str) -> bool:
 
 def read(module: Module, names: Names) -> Iterator[Statement]:
     for node in module.nodes:
+        if not isinstance(node, _OF_NOTE):
+            continue
         if isinstance(node, ast.Expr) and (docstring := module.string(node.value)):
             yield not_live(docstring, reasons.PROSE)
         elif isinstance(node, ast.Call) and last_name(node.func) in _OWN_TARGETS:

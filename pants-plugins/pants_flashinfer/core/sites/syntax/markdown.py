@@ -23,7 +23,6 @@ _INDENTED_COMMAND = regex(
     r"(?m)^(?: {4}|\t)[ \t]*(?:\$ )?(?:sudo |python[\d.]* -m |uv )?pip3? install (?:.*\\\n)*.*"
 )
 _NOTHING_MORE = regex(r"[ \t]*(?:\n|\Z)")
-_NO_DIGITS = str.maketrans("0123456789", " " * 10)
 _DEEPEST = 4
 
 
@@ -57,11 +56,11 @@ def plain_prose(text: Text) -> Sequence[Text]:
 
 
 @once_per_file
-def without_digits_in_prose(text: str) -> str:
-    """The words stay, because they can say whose version the code next to them has."""
+def without_dots_in_prose(text: str) -> str:
+    """So prose has no versions. Its words stay: they can say whose the code's version is."""
     pieces, position = [], 0
     for prose in plain_prose(Text(text)):
-        pieces += [text[position : prose.start], prose.value.translate(_NO_DIGITS)]
+        pieces += [text[position : prose.start], prose.value.replace(".", " ")]
         position = prose.end
     return "".join(pieces) + text[position:]
 
