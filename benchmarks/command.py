@@ -15,7 +15,7 @@ import monorepo
 from pants_repo import configure
 from timing import BIN, Figures, cost
 
-RUNS = 21
+RUNS, STRIDE = 21, 47
 CHECK, PIN = [BIN / "pants-flashinfer", "check"], [BIN / "pants-flashinfer", "pin"]
 GREP = ["git", "grep", "-il", "flashinfer"]
 BUMP = [BIN / "bump-my-version", "bump", "patch", "--allow-dirty"]
@@ -68,13 +68,14 @@ def on_the_monorepo(scratch: Path, files: int, figures: Figures) -> None:
     fillers = sorted(own.glob("area*/*/module*"))
     os.sync()
     for number in range(RUNS):
-        site = own / sites[number]
+        # Both are from all over the repository, and the sites take each format in turn.
+        site = own / sites[number * STRIDE]
         _forget()
         figures.time("command: no cache", CHECK, own)
         figures.time("cog: check of its listed files", cog_check, cog)
         _edit(site)
         figures.time("command: after an edit of a file with a site", CHECK, own)
-        _edit(fillers[number])
+        _edit(fillers[number * len(fillers) // RUNS])
         figures.time("command: after an edit of another file", CHECK, own)
         _edit(site, "0.6.0", "0.5.0")
         figures.time("command: after an edit that is an error", CHECK, own, exit_code=1)

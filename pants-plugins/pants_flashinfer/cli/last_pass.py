@@ -9,24 +9,25 @@ from __future__ import annotations
 import os
 import pickle
 import stat
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cache, partial
+from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
 
 from pants_flashinfer.cli.cache import Entry
 from pants_flashinfer.cli.invocation import Invocation, situation
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.base.forks import in_background
+from pants_flashinfer.core.base.forks import in_background, spread
 from pants_flashinfer.core.workspace import signatures
-from pants_flashinfer.core.workspace.signatures import Signature
+from pants_flashinfer.core.workspace.signatures import ABSENT, UNSETTLED, Signature
 
 if TYPE_CHECKING:
     from pants_flashinfer.core.sites.result import Scan
 
 
-# Past this, a whole run is quicker, because it uses every core.
-_MOST_CHANGES = 200
+class _Differs(Exception):
+    """Only a whole run can say what the change means."""
 
 
 class LastPass(NamedTuple):
@@ -66,49 +67,46 @@ def outline(found: Scan | None, with_lines: bool) -> str:
 
 
 def repeat_last_pass() -> tuple[str, str, int] | None:
+    stored = _entry().load()
+    if not stored:
+        return None
+    last = LastPass(*stored)
     try:
-        stored = _entry().load()
-        last = LastPass(*stored) if stored else None
-        return last.printed if last and _still_holds(last) else None
-    except (OSError, PinError):
-        return None  # The whole run will say what is wrong.
+        _renew(last)
+    except (_Differs, OSError, PinError):
+        return None  # The whole run will say if something is wrong.
+    return last.printed
 
 
-def _still_holds(last: LastPass) -> bool:
+def _renew(last: LastPass) -> None:
     invocation = Invocation.of(*last.options)
-    if invocation.root != last.root:
-        return False
-    for path, before in last.inputs.items():
-        now = signatures.of_target(os.path.join(invocation.root, path))
-        if now != before or now == signatures.UNSETTLED:
-            return False
-    folder = os.open(last.root, os.O_RDONLY)
-
-    def others_changed() -> list[str]:
-        return _changed(last.root, last.files, [p for p in last.files if p not in last.outlines])
-
-    listing = in_background(partial(_listing_changes, last, invocation))
-    with listing as listing_changes, in_background(others_changed) as all_changed:
-        # The files with sites go first: if one changed, the scanner loads in the meantime.
-        first = _changed(last.root, last.files, last.outlines)
-        if _changed(last.root, last.links, last.links) or not _scan_as_before(last, folder, first):
-            return False
+    inputs = [signatures.of_target(os.path.join(last.root, path)) for path in last.inputs]
+    if invocation.root != last.root or UNSETTLED in inputs or inputs != [*last.inputs.values()]:
+        raise _Differs
+    if signatures.of_files(last.root, last.links) != [*last.links.values()]:
+        raise _Differs
+    with in_background(partial(_listing_changes, last, invocation)) as listing_changes:
+        # The files with sites go first. While one core loads the scanner, the others go on.
+        paths = [*last.outlines, *filterfalse(last.outlines.__contains__, last.files)]
+        batches = spread(partial(_changed, last), paths)
         if (difference := listing_changes()) is None:
-            return False
-        added, removed = difference
-        rest = {*all_changed(), *added} - {*first, *removed}
-    if not _scan_as_before(last, folder, sorted(rest)):
-        return False
+            raise _Differs
+    added, removed = difference
+    changed = {p: now for each in (*batches, _changed(last, added)) for p, now in each.items()}
+    if any(now == ABSENT and path not in removed for path, now in changed.items()):
+        raise _Differs
+    last.files.update(changed)
     for path in removed:
         del last.files[path]
-    if first or rest or removed:
+    if changed or removed:
         last.save()
-    return True
 
 
-def _changed(root: str, files: Mapping[str, Signature], paths: Collection[str]) -> list[str]:
-    now = signatures.of_files(root, paths)
-    return [path for path, signature in zip(paths, now) if signature != files[path]]
+def _changed(last: LastPass, paths: Collection[str]) -> dict[str, Signature]:
+    """The new signature of each that changed."""
+    now = zip(paths, signatures.of_files(last.root, paths))
+    changed = [(path, stamp) for path, stamp in now if stamp != last.files.get(path)]
+    return {path: stamp if stamp == ABSENT else _scan_again(last, path) for path, stamp in changed}
 
 
 def _listing_changes(last: LastPass, invocation: Invocation) -> tuple[set[str], set[str]] | None:
@@ -126,22 +124,21 @@ def _listing_changes(last: LastPass, invocation: Invocation) -> tuple[set[str], 
     return different - last.files.keys(), different & last.files.keys()
 
 
-def _scan_as_before(last: LastPass, folder: int, paths: Sequence[str]) -> bool:
-    """Their signatures are renewed."""
-    if not paths:
-        return True
-    if len(paths) > _MOST_CHANGES:
-        return False
+def _scan_again(last: LastPass, path: str) -> Signature:
+    """The file's signature, if it has the outline that it had."""
     from pants_flashinfer.core.sites.on_disk import scan_on_disk
 
-    query = pickle.loads(last.query)
-    for path in paths:
+    folder = os.open(last.root, os.O_RDONLY)
+    try:
         info = os.lstat(path, dir_fd=folder)
-        if stat.S_ISLNK(info.st_mode):
-            return False
-        last.files[path] = signatures.lasting(info)
-        is_file = stat.S_ISREG(info.st_mode)
-        found = scan_on_disk(path, info.st_size, folder, query) if is_file else None
-        if outline(found, path in last.warned) != last.outlines.get(path, ""):
-            return False
-    return True
+        stamp, is_file = signatures.lasting(info), stat.S_ISREG(info.st_mode)
+        found = scan_on_disk(path, info.st_size, folder, _query(last.query)) if is_file else None
+    finally:
+        os.close(folder)
+    is_same = outline(found, path in last.warned) == last.outlines.get(path, "")
+    if stat.S_ISLNK(info.st_mode) or not is_same:
+        raise _Differs
+    return stamp
+
+
+_query = cache(pickle.loads)

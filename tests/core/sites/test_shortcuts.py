@@ -62,7 +62,8 @@ def test_any_key_has_the_sites_that_a_full_reading_finds(name):
     own = [locked("0.6.4", pin("//:torch", family=Family.of_package("torch"))), *OTHERS]
     of, found = query("0.6.4", own), 0
     keys = ["{}", "{}_VERSION", "MY_{}_SHA", "{}_AOT_REF", "{}-src", "py{}", "deps.{}"]
-    for (path, shape), key, value in product(KEYED, keys, ["0.5", "v0.5.2", "9.1.0", COMMIT]):
+    values = ["0.5", "v0.5.2", "9.1.0", COMMIT, "abcdef1"]
+    for (path, shape), key, value in product(KEYED, keys, values):
         data = f"{shape.format(key=key.format(name), value=value)}{GAP}".encode()
         quick, full = (scan(path, data, of, explain).sites for explain in (False, True))
         assert list(quick) == [each for each in full if each.kind in SITE_KINDS], data.strip()
@@ -91,13 +92,14 @@ def test_a_scan_that_outlives_a_bump_is_the_one_that_it_would_make(stated):
         ('image.pip_install("flashinfer-python")', Kind.FLOATING),
         ('FLASHINFER_COMMIT = "abcdef1"', Kind.PIN),
         (f'fetch(git_repository="{UPSTREAM}.git",\n    git_tag="{COMMIT[::-1]}")', Kind.PIN),
+        (f'run("""pip install \\\n git+{UPSTREAM}.git@abcdef1\n""")', Kind.PIN),
         ('TUNED = "0.6.4"', Kind.UNCLEAR),
         ('TUNED = "0_6_4"', Kind.UNCLEAR),
         (f'TUNED = "{COMMIT[:9]}"', Kind.UNCLEAR),
         (f'V = "0.5.2"{GAP}{"f();" * 900}get(f"{UPSTREAM}/archive/{{V}}");', Kind.UNCLEAR),
         (f'V = "0.5.2"{GAP}get(f"{UPSTREAM}/archive/{{V}}")', Kind.UNCLEAR),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_lone_statement_in_much_code(others, line, kind):
     data = f"{FUNCTION * 50}{GAP}{line}{GAP}".encode()

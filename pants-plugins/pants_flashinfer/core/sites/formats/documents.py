@@ -35,7 +35,7 @@ def read_markdown(text: Text, names: Names) -> Iterator[Statement]:
 
 def may_state(text: str, names: Names) -> bool:
     """Whether the name has a lead, or is a key between the same fences as a version or a ref."""
-    if leads.has_any(text, names):
+    if leads.has_any(text, names, can_float=False):
         return True
     named = (each for each in _stretches(text) if names.mentioned_in(each))
     return any(_has_a_setting(each) and leads.has_a_key(each, names) for each in named)

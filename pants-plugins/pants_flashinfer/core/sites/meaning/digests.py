@@ -14,10 +14,11 @@ from pants_flashinfer.core.sites.meaning.names import Names, Role
 _HEX = r"(?<![0-9a-zA-Z])(?<!@sha256:)(?<!hash=sha256:)(?:[0-9a-f]{56,128}|[0-9a-f]{32})(?!\w)"
 _BASE64 = r"\bsha(?:256|384|512)-[A-Za-z0-9+/]{4}"
 _CHECK_COMMAND = r"\b(?:sha\d*|md5|b2)sum\b[^\n|&;]{0,40}\s(?:-\w*c|--check)\b|--checksum="
-_DIGEST = regex(rf"{_HEX}|{_BASE64}|{_CHECK_COMMAND}")
+# Most places fail the first test, which is quick.
+_DIGEST = regex(rf"(?=[0-9a-f]{{32}}|sha|md5|b2|--)(?:{_HEX}|{_BASE64}|{_CHECK_COMMAND})")
 _DOWNLOAD = regex(
     r"\b(?:curl|wget|aria2c|gh release download|pip download)\s(?:[^\n&;|\\]|\\\n?){1,600}"
-    r"|(?<!\S)\S*?(?:/archive/|/download/|://\S{1,300}\.(?:whl|tar|tgz|zip))\S{0,300}"
+    r"|(?<!\S)(?=[^\s/]*/)\S*?(?:/archive/|/download/|://\S{1,300}\.(?:whl|tar|tgz|zip))\S{0,300}"
 )
 _ASSIGNED_TO = regex(r"""([\w-]{1,80})["']?[ \t]{0,9}[:?=]{1,2}[^=]{0,20}$""")
 _FILE_NAME = regex(r"[\w${}.-]{1,200}\.(?:whl|tar|tgz|zip|gz|xz|bz2|sh|deb|run)\b")

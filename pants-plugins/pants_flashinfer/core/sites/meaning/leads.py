@@ -41,11 +41,13 @@ _INSTALLERS = [
     regex(r"""p(?:ackages(?<=_packages)["']?|ip"(?<="pip"))[(=:,][^()]{0,200}"""),
     regex(r"clone\b(?<!_clone)(?!\().{0,200}"),
 ]
+_IS_GIVEN_A_VERSION = regex(r"(?<![a-z])v?\d+\.\d|[0-9a-f]{7}|[<>=] ?\d")
 _COMMENT_LINE = regex(r"[ \t]*(?:#|//) ")
 # It opens a comment that has a script's requirements.
 INLINE_METADATA = "# /// script"
 _IS_ASSIGNED = regex(r"""[=:(,]\s*["']?v?\Z""")
 _QUOTED_NUMBER = regex(r"""["']v?(?:\d+\.\d|[0-9a-f]{7})""")
+_SHORT_COMMIT = regex(r"(?:=|: |checkout )(?=\d*[a-f])[0-9a-f]{7}")
 _PIP = regex(r"pip.{0,9}\Z")
 _REQUIRED_BY_VARIABLE = regex(r"""== ?["']?[${%]""")
 
@@ -104,6 +106,10 @@ def _near_versions(text: str, is_excerpt: bool) -> list[str]:
     if is_excerpt or positions or _QUOTED_NUMBER.search(excerpt):
         positions += (match.start() for match in _REQUIRED_BY_VARIABLE.finditer(text))
     parts = [_around(text, sorted(positions))] if positions else []
+    parts += (
+        excerpt[max(0, each.start() - LONGEST_LEAD) : each.end()]
+        for each in _SHORT_COMMIT.finditer(excerpt)
+    )
     if is_excerpt or any(_IS_ASSIGNED.search(text, max(0, at - LONGEST_LEAD), at) for at in dotted):
         parts += downloads_with_variables(text)
     return parts
@@ -122,9 +128,9 @@ def named(text: str, names: Names) -> Sequence[tuple[int, int]]:
     return list(names.mentions(text, _AFTER_NAME))
 
 
-def stated(text: str, names: Names) -> Iterator[int]:
+def stated(text: str, names: Names, can_float: bool = True) -> Iterator[int]:
     """Where each lead starts that a reader may take for a statement."""
-    for start in _leads(text, names):
+    for start in _leads(text, names, can_float):
         if not _is_commented(text, start) or INLINE_METADATA in text:
             yield start
 
@@ -134,14 +140,16 @@ def _is_commented(text: str, position: int) -> bool:
     return bool((line[1] or position <= _NEAR) and _COMMENT_LINE.match(line[2]))
 
 
-def _leads(text: str, names: Names) -> Iterator[int]:
+def _leads(text: str, names: Names, can_float: bool) -> Iterator[int]:
     """Names with a version, installs, and commits near the package's repository."""
     for start, end in named(text, names):
         if after := _WHAT_FOLLOWS.match(text, end):
             word = _WORD.match(text, start - len(_word_before(text, start)))
             if _may_take(word[0] if word else "", after.lastgroup, names):
                 yield start
-    yield from (each.start() for each in _installs(text) if names.mentioned_in(each[0]))
+    for each in _installs(text):
+        if (can_float or _IS_GIVEN_A_VERSION.search(each[0])) and names.mentioned_in(each[0]):
+            yield each.start()
     for start in numbers(text).commits if names.upstream else ():
         nearby = _around(text, [start]).lower()
         if re.search(rf"{re.escape(names.upstream.partition('/')[2])}(?![\w/-])", nearby):
@@ -157,8 +165,8 @@ def _may_take(word: str, kind: str | None, names: Names) -> bool:
     return kind is None or names.subject(word) in (Subject.OURS, Subject.PERHAPS_OURS)
 
 
-def has_any(text: str, names: Names) -> bool:
-    return next(stated(text, names), None) is not None
+def has_any(text: str, names: Names, can_float: bool = True) -> bool:
+    return next(stated(text, names, can_float), None) is not None
 
 
 def has_a_key(text: str, names: Names) -> bool:

@@ -15,7 +15,7 @@ from pants_flashinfer.core.base.versions import SHORT_COMMIT
 # In a shape, each digit is 0, each other hex digit is a, and `>`, `~` and `!` are `<`.
 _SHAPE = bytes.maketrans(b"123456789bcdef>~!", b"000000000aaaaa<<<")
 # Most numbers are passed over at once, by what follows their first digit.
-_FIRST_DIGIT = rb"""0(?<!00)(?![^0a._"';, ](?<!a0.))"""
+_FIRST_DIGIT = rb"""0(?<!00)(?![^0a._"';, ](?<!a0[\s\S]))"""
 # Each of these goes on from that digit.
 _SEPARATED = rb"0{0,9}(?:(?P<dotted>\.0{1,9}\.0)|(?P<underscored>_0{1,9}_0))"
 # With one dot it is a measurement, unless it is quoted, tagged, assigned or compared.

@@ -14,9 +14,11 @@ from pants_flashinfer.core.base.lazy import once_per_file, regex
 from pants_flashinfer.core.base.source import Text, Unreadable
 
 HEREDOC = r"(?<!<)<<-?[ \t]*\\?(?P<quote>['\"]?)(?P<delimiter>[A-Za-z_][\w.-]*)(?P=quote)"
-_BETWEEN_WORDS = regex(
+# Any other word takes `_end_of_word`.
+_TOKEN = regex(
     rf"""
-      (?P<space>[ \t]+ | \\[ \t]*\n | \#.*)
+      (?P<plain>[\w./=:@+,-]+)(?:[ \t]+|(?=\n))
+    | (?P<space>[ \t]+ | \\[ \t]*\n | \#.*)
     | (?P<heredoc>{HEREDOC})
     | (?P<output>(?:\d|&)?>>?&?(?!\())
     | (?P<input>\d?<<?<?&?(?!\())
@@ -97,10 +99,10 @@ class _Parser:
         redirect, open_brackets, open_cases = "", 0, 0
         while position < len(self._code):
             command = found[-1]
-            token = _BETWEEN_WORDS.match(self._code, position)
-            if token is None:
-                start, position = position, self._end_of_word(position, command)
-                word = self._text.cut(start, position)
+            token = _TOKEN.match(self._code, position)
+            if token is None or token.lastgroup == "plain":
+                end = token.end("plain") if token else self._end_of_word(position, command)
+                word, position = self._text.cut(position, end), token.end() if token else end
                 if redirect == "output":
                     command.output = command.output or word.value.strip("'\"")
                 elif not redirect and (command.words or word.value not in _KEYWORDS):
