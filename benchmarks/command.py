@@ -72,6 +72,7 @@ def on_the_monorepo(scratch: Path, files: int, figures: Figures) -> None:
         site = own / sites[number * STRIDE]
         _forget()
         figures.time("command: no cache", CHECK, own)
+        _edit(cog / sites[number * STRIDE])
         figures.time("cog: check of its listed files", cog_check, cog)
         _edit(site)
         figures.time("command: after an edit of a file with a site", CHECK, own)

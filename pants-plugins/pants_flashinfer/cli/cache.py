@@ -16,6 +16,7 @@ from pants_flashinfer.core.workspace.signatures import Signature, signature
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _CHECKSUM_LENGTH = 4
+_OVERWRITE = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW
 _LONGEST_UNUSED_SECONDS = 30 * 24 * 3600
 
 
@@ -43,21 +44,21 @@ class Entry:
         return None
 
     def save(self, value: Any) -> None:
-        """`value` is made of built-in types. Of two runs at once, the later one's stays whole."""
+        """`value` is made of built-in types. What two runs at once mix up fails the checksum."""
         if not self._is_usable:
             return
         data = marshal.dumps((self._key, _installation(), value))
-        temporary = f"{self._path}.{os.urandom(4).hex()}"
         with suppress(OSError):
-            os.makedirs(self._folder, mode=0o700, exist_ok=True)
             if not os.path.exists(self._path):
+                os.makedirs(self._folder, mode=0o700, exist_ok=True)
                 self._remove_unused()
-            with open(temporary, "xb") as file:
+            # To replace a file, or to empty it first, makes the system go to the disk at once.
+            with open(os.open(self._path, _OVERWRITE, 0o600), "wb") as file:
                 file.write(_checksum(data) + data)
-            os.replace(temporary, self._path)
+                file.truncate()
             return
         with suppress(OSError):
-            os.unlink(temporary)
+            os.unlink(self._path)  # It may be another user's, and the next run can then write it.
 
     def _remove_unused(self) -> None:
         for entry in os.scandir(self._folder):

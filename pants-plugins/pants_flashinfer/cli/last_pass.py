@@ -18,12 +18,16 @@ from typing import TYPE_CHECKING, NamedTuple
 from pants_flashinfer.cli.cache import Entry
 from pants_flashinfer.cli.invocation import Invocation, situation
 from pants_flashinfer.core.base.findings import PinError
-from pants_flashinfer.core.base.forks import in_background, spread
+from pants_flashinfer.core.base.forks import spread
 from pants_flashinfer.core.workspace import signatures
 from pants_flashinfer.core.workspace.signatures import ABSENT, UNSETTLED, Signature
 
 if TYPE_CHECKING:
     from pants_flashinfer.core.sites.result import Scan
+
+_BATCH = 100
+# In place of a signature, for a file that git no longer lists.
+_UNLISTED = -ABSENT
 
 
 class _Differs(Exception):
@@ -85,20 +89,24 @@ def _renew(last: LastPass) -> None:
         raise _Differs
     if signatures.of_files(last.root, last.links) != [*last.links.values()]:
         raise _Differs
-    with in_background(partial(_listing_changes, last, invocation)) as listing_changes:
-        # The files with sites go first. While one core loads the scanner, the others go on.
-        paths = [*last.outlines, *filterfalse(last.outlines.__contains__, last.files)]
-        batches = spread(partial(_changed, last), paths)
-        if (difference := listing_changes()) is None:
-            raise _Differs
-    added, removed = difference
-    changed = {p: now for each in (*batches, _changed(last, added)) for p, now in each.items()}
-    if any(now == ABSENT and path not in removed for path, now in changed.items()):
+    # The files with sites go first, so that the scanner loads early if it is needed.
+    paths = [*last.outlines, *filterfalse(last.outlines.__contains__, last.files)]
+    jobs = [partial(_changed, last, paths[at : at + _BATCH]) for at in range(0, len(paths), _BATCH)]
+    # Another core starts with this.
+    jobs.insert((len(jobs) + 1) // 2, partial(_added_and_removed, last, invocation))
+    changes = [
+        change
+        for batch in spread(lambda some: [job() for job in some], jobs)
+        for found in batch
+        for change in found.items()
+    ]
+    removed = {path for path, now in changes if now == _UNLISTED}
+    if any(now == ABSENT and path not in removed for path, now in changes):
         raise _Differs
-    last.files.update(changed)
+    last.files.update(changes)
     for path in removed:
         del last.files[path]
-    if changed or removed:
+    if changes:
         last.save()
 
 
@@ -109,19 +117,19 @@ def _changed(last: LastPass, paths: Collection[str]) -> dict[str, Signature]:
     return {path: stamp if stamp == ABSENT else _scan_again(last, path) for path, stamp in changed}
 
 
-def _listing_changes(last: LastPass, invocation: Invocation) -> tuple[set[str], set[str]] | None:
-    """The paths that were added and those that were removed, unless that takes a whole run."""
+def _added_and_removed(last: LastPass, invocation: Invocation) -> dict[str, Signature]:
     tree = invocation.tree()
     now = tree.paths(last.unsearched)
     # They are stored in the listing's order, and comparing lists is quick.
     different = set() if now == list(last.files) else {*last.files, *last.links} ^ set(now)
     if tree.staged or not different.isdisjoint({*last.inputs, *last.links, *last.outlines}):
-        return None
+        raise _Differs
     if any(fnmatchcase(os.path.basename(p), name) for p in different for name in last.watched):
-        return None
+        raise _Differs
     if set(filter(tree.leaves_out, last.inputs)) != last.left_out:
-        return None
-    return different - last.files.keys(), different & last.files.keys()
+        raise _Differs
+    removed = dict.fromkeys(different & last.files.keys(), _UNLISTED)
+    return {**_changed(last, different - last.files.keys()), **removed}
 
 
 def _scan_again(last: LastPass, path: str) -> Signature:
