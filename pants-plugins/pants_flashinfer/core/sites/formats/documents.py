@@ -22,6 +22,7 @@ _ATTRIBUTION = regex(
     r"(?m)^(?:#{1,6} |[-*] |\| ?)?[ *`\[]{0,4}(?P<name>[\w.-]{1,100})[*`]{0,2}(?:\]\(\S{1,200}\))?"
     rf"(?: {{1,60}}\(| {{1,60}}\| {{0,60}}| {{1,60}}|==)v?(?P<version>{VERSION})(?![\w.])"
 )
+_PIP_INSTALL = regex(r"pip3? install [^\n;&|`$]*")
 _SETTING = regex(
     r"(?:ver|version|ref|tag|rev|revision|commit|branch|default|value|checkout|hard|-b)"
     r"""["']?[ =:]{1,3}["']?v?(?:\d+\.\d|[0-9a-f]{7})"""
@@ -43,7 +44,8 @@ def may_state(text: str, names: Names) -> bool:
 
 @once_per_file
 def _stretches(text: str) -> list[str]:
-    return [part for each in text.split("```") for part in each.split("~~~")]
+    """Without what pip is given, which has a lead if it has a version."""
+    return [part for each in _PIP_INSTALL.sub("", text).split("```") for part in each.split("~~~")]
 
 
 @once_per_file
