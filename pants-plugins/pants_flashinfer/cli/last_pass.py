@@ -71,11 +71,10 @@ def outline(found: Scan | None, with_lines: bool) -> str:
 
 
 def repeat_last_pass() -> tuple[str, str, int] | None:
-    stored = _entry().load()
-    if not stored:
-        return None
-    last = LastPass(*stored)
     try:
+        if not (stored := _entry().load()):
+            return None
+        last = LastPass(*stored)
         _renew(last)
     except (_Differs, OSError, PinError):
         return None  # The whole run will say if something is wrong.

@@ -50,6 +50,7 @@ KEYED = [
     ("compose.yml", "{key}:\n  a: 1\n  b: 2\n  c: 3\n  d: 4\n  version: '{value}'"),
     ("compose.yml", "- name: {key}\n  value: '{value}'"),
     ("pyproject.toml", "[tool.{key}]\nrev = '{value}'"),
+    ("NOTICES.md", "# {key} ({value})"),
     ("a.cmake", "set({key} {value})"),
     ("a.md", "```sh\n{key}={value}\n```"),
     ("a.md", "For {key}:\n```yaml\nversion: {value}\n```"),

@@ -48,6 +48,7 @@ _SHELL = Format(read_script, comments.HASH)
 _SETTINGS = Format(line_files.read_settings, comments.SETTINGS)
 _REQUIREMENTS = Format(line_files.read_requirements, comments.HASH)
 _CMAKE = Format(_loaded_late("cmake.read"), comments.CMAKE)
+_NOTICES = Format(_loaded_late("documents.read_attributions"), None, may_state=lambda *_: True)
 
 _BY_EXTENSION = {
     extension: format
@@ -128,7 +129,7 @@ def format_of(path: str, text: Text) -> Format:
     if extension not in _BY_EXTENSION and foreign_locks.is_lock(name, text.value):
         return Format(partial(foreign_locks.read, file_name=name), None, is_lock=True)
     if extension in ("md", "rst", "txt", "") and _ATTRIBUTIONS.search(name):
-        return Format(_loaded_late("documents.read_attributions"), None)
+        return _NOTICES
     if _BUILD_FILE.search(path):
         return PYTHON
     if name == "cmakelists.txt":
