@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -77,9 +77,13 @@ class Text(NamedTuple):
 
     def without(self, parts: Iterable[Text]) -> Text:
         """With spaces in place of `parts`, which are in order."""
+        return self.changed_in(parts, blank)
+
+    def changed_in(self, parts: Iterable[Text], change: Callable[[str], str]) -> Text:
+        """`parts` are in order, and `change` keeps the length of each."""
         pieces, position = [], 0
         for part in parts:
-            pieces += [self.value[position : part.start - self.start], blank(part.value)]
+            pieces += [self.value[position : part.start - self.start], change(part.value)]
             position = part.end - self.start
         return Text("".join(pieces) + self.value[position:], self.start)
 

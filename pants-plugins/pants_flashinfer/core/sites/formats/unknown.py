@@ -12,9 +12,9 @@ from pants_flashinfer.core.sites.meaning.names import Names
 from pants_flashinfer.core.sites.meaning.shell import Shell, Trust
 from pants_flashinfer.core.sites.statement import Kind, Statement, not_live
 from pants_flashinfer.core.sites.syntax import comments
+from pants_flashinfer.core.sites.syntax.numbers import HAS_NUMBER
 
 _LOGICAL_LINE = regex(r"(?m)^(?:.*\\\n)*.+")
-_HAS_NUMBER = regex(r"\d\.\d")
 _INSTALLS = regex(r"\b(?:install|clone|checkout)\b")
 _QUOTED = regex(r"""(?P<before>[\w.]{0,40})[ (]{0,3}(?P<quote>["'])(?P<text>.+?)(?P=quote)""")
 _MARKUP = regex(r"</?\w[^<>]{0,200}>|^[\W\d]+")
@@ -27,7 +27,7 @@ def read(text: Text, names: Names) -> Iterator[Statement]:
     for line in comments.blanked(text, comments.ANY).find(_LOGICAL_LINE):
         if len(line.value) > _LONGEST_LINE:
             continue
-        words = _MARKUP.sub(" ", line.value) if _HAS_NUMBER.search(line.value) else ""
+        words = _MARKUP.sub(" ", line.value) if HAS_NUMBER.search(line.value) else ""
         if prose.is_sentence(words) and not _CODE.search(words) and not _quoted_commands(line):
             yield not_live(line, reasons.PROSE)
         elif _INSTALLS.search(line.value):

@@ -16,7 +16,12 @@ from pants_flashinfer.core.sites.meaning.names import (
     Subject,
     downloads_with_variables,
 )
-from pants_flashinfer.core.sites.syntax.numbers import LONGEST_LEAD, has_a_version, numbers
+from pants_flashinfer.core.sites.syntax.numbers import (
+    HAS_NUMBER,
+    LONGEST_LEAD,
+    has_a_version,
+    numbers,
+)
 
 # What may follow the package's name, in lower case.
 VERSIONED = r"""(?:\[[\w,]*\])?["']?(?: ?[=:?]{1,3} ?["']?v?|[-@ ]v)(?=\d)"""
@@ -33,7 +38,6 @@ _WHAT_FOLLOWS = regex(
 )
 _WORD = regex(r"[\w-]*")
 _FILE_NAME = regex(r"[\w.-]*")
-_HAS_NUMBER = regex(r"\d\.\d")
 # Each matches from an installer to the end of what it may be given.
 _INSTALLERS = [
     regex(r"""install(?:\w*["']?[(=:,][^()]{0,200}|(?=[ \\]).{0,200})"""),
@@ -182,7 +186,7 @@ def has_a_key(text: str, names: Names) -> bool:
         # The letter before a name may be a flag's, as in `-DTORCH_VERSION`.
         words = [before + rest, rest] if before[-1:].isalpha() else [before + rest]
         is_key = any(names.role(word) or names.member(word) for word in words)
-        if (is_key or _HAS_NUMBER.search(rest)) and not _is_commented(text, start):
+        if (is_key or HAS_NUMBER.search(rest)) and not _is_commented(text, start):
             return True
     return bool(names.upstream) and names.upstream.partition("/")[2] in text.lower()
 

@@ -17,6 +17,7 @@ from pants_flashinfer.core.sites.meaning.evidence import Document, Keys
 from pants_flashinfer.core.sites.meaning.names import Names, Role, Subject
 from pants_flashinfer.core.sites.meaning.shell import Shell, Trust
 from pants_flashinfer.core.sites.statement import Kind, Statement, cleared, not_live
+from pants_flashinfer.core.sites.syntax.numbers import HAS_NUMBER
 
 Node = Union[Text, "list[Node]", "dict[str, Node]", None]
 
@@ -38,7 +39,6 @@ _QUOTED_DEFAULT = regex(
     rf"(?i:default(?:s to| is|:|=)?)\s{{0,9}}[`'\"]?"
     rf"({NIGHTLY_TAG}|v?{WHOLE_VERSION}|[0-9a-f]{{40}})"
 )
-_HAS_NUMBER = regex(r"\d\.\d")
 
 
 def read(node: Node, names: Names, document: Document) -> Iterator[Statement]:
@@ -126,7 +126,7 @@ class _Walk:
             return evidence.weigh_keys_above(
                 self.shell.read(text), keys, self._document, is_command=True
             )
-        if not _HAS_NUMBER.search(text.value):
+        if not HAS_NUMBER.search(text.value):
             return []
         if prose.is_sentence(text.value):
             return [not_live(text, reasons.PROSE)]

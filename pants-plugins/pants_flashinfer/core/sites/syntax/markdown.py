@@ -58,11 +58,8 @@ def plain_prose(text: Text) -> Sequence[Text]:
 @once_per_file
 def without_dots_in_prose(text: str) -> str:
     """So prose has no versions. Its words stay: they can say whose the code's version is."""
-    pieces, position = [], 0
-    for prose in plain_prose(Text(text)):
-        pieces += [text[position : prose.start], prose.value.replace(".", " ")]
-        position = prose.end
-    return "".join(pieces) + text[position:]
+    whole = Text(text)
+    return whole.changed_in(plain_prose(whole), lambda prose: prose.replace(".", " ")).value
 
 
 def _indented_commands(prose: Text) -> list[Text]:

@@ -25,6 +25,7 @@ _HEX = rb"[0a]{6}(?P<commit>[0a]{18,})?|(?<=a0)[0a]{0,5}(?<=[0a]{7})"
 _AFTER_AN_OPERATOR = rb"(?<=[<= ]0)(?:(?<=<0)|(?<=< 0)|(?<=[<=]=0)|(?<=[<=]= 0))"
 _RANGE = _AFTER_AN_OPERATOR + rb"""0{0,9}(?:["';]|,<|\.\*| \W)"""
 _NUMBER = re.compile(b"%s(?:%s)" % (_FIRST_DIGIT, b"|".join([_SEPARATED, _ONE_DOT, _HEX, _RANGE])))
+HAS_NUMBER = regex(r"\d\.\d")
 _LOCAL_ADDRESSES = ("0.0.0.0", "127.0.0.1")
 _COMMIT_OR_TAG = regex(r"v\d+\.\d|[0-9a-f]{7}")
 # How far a name can be from a number that follows it.
